@@ -1,5 +1,5 @@
-//! Reads `failfirst.toml`: the user's rules for assembling a history from the store, and for
-//! `select`.
+//! Reads `failfirst.toml`: the user's rules for turning downloaded CI jobs into a history of test
+//! results, and for which changed files the `select` command may ignore.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,10 +16,11 @@ use super::secrets::mask_json;
 
 /// The configuration file that is read from the working folder when no other is named.
 pub const DEFAULT_FILE: &str = "failfirst.toml";
-/// The store's folder when no other is named.
+/// The default folder of the store, which holds a project's downloaded CI logs and test reports.
 pub const DEFAULT_STORE: &str = ".failfirst";
 
-/// An error in reading a TOML file, or in applying the variant rules of `failfirst.toml`.
+/// An error in reading a TOML file, or in applying the rules of `failfirst.toml` that rename and
+/// merge variants (job configurations, such as `linux-jdk17`).
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The file could not be read.
@@ -31,10 +32,11 @@ pub enum Error {
     /// The file is not UTF-8 text.
     #[error("{}: line {line}: it is not UTF-8; save the file as UTF-8", path.display())]
     NotUtf8 { path: PathBuf, line: usize },
-    /// A rule's new name for a variant is empty, has a control character, or has space at an end.
+    /// A `rename` or `merge` rule gives a variant (a job configuration) a new name that is empty,
+    /// has a control character, or has space at an end.
     #[error("{}: {name:?} cannot name a variant; give a name on one line, with no space at its ends", path.display())]
     BadName { path: PathBuf, name: String },
-    /// Two rules give one variant different names.
+    /// Two `rename` or `merge` rules give one variant (a job configuration) different new names.
     #[error(
         "variant \"{variant}\" matches the rules for both \"{one}\" and \"{other}\"; narrow one of them in {DEFAULT_FILE}"
     )]
@@ -46,15 +48,17 @@ pub enum Error {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// What counts as one test. By default a suite for the JVM and .NET, and a case otherwise.
+    /// Whether one test is a whole suite, such as a class, or a single test case. By default it is
+    /// a suite for the JVM and .NET, and a case otherwise.
     pub granularity: Option<Granularity>,
-    /// The rules that rename, merge and ignore variants.
+    /// The rules that rename, merge and ignore variants: job configurations, such as `linux-jdk17`.
     pub variants: VariantRules,
-    /// The rules for `select`.
+    /// The rules that tell the `select` command which changed files cannot affect the tests.
     pub select: SelectRules,
 }
 
-/// Tells `select` which changed files cannot affect the tests.
+/// The rules that tell the `select` command, which picks the tests to run for a code change, which
+/// changed files cannot affect the tests.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -65,8 +69,9 @@ pub struct SelectRules {
 }
 
 impl SelectRules {
-    /// Returns a predicate that is true for the paths to ignore: those that a pattern matches,
-    /// those in a folder that one matches, and those in a store that was committed by mistake.
+    /// Returns a predicate that is true for the changed files that test selection ignores: those
+    /// that an `ignore` pattern matches, those in a folder that one matches, and those in a
+    /// `.failfirst` folder that was committed by mistake.
     pub fn ignored_paths(&self) -> PathFilter {
         let patterns = self.ignore.clone();
         Arc::new(move |path| {
@@ -78,19 +83,20 @@ impl SelectRules {
     }
 }
 
-/// Rules that rename, merge and ignore variants. A pattern must match a variant's whole name as it
-/// was before any rule, and `*` matches any text.
+/// Rules that rename, merge and ignore variants: job configurations, such as `linux-jdk17`. A
+/// pattern must match a variant's whole name as it was before any rule, and `*` matches any text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct VariantRules {
-    /// Patterns of variants to set aside.
+    /// Name patterns of the variants (job configurations) whose jobs are left out of the history.
     pub ignore: Vec<String>,
-    /// Patterns of variables and attributes to leave out of variants' names.
+    /// Name patterns of the environment variables and job attributes to leave out when a variant is
+    /// named after its job's configuration.
     pub ignore_attributes: Vec<String>,
-    /// Maps a pattern to the new name of the variant that it matches.
+    /// Maps a pattern to the new name of the variant (job configuration) that it matches.
     pub rename: BTreeMap<String, String>,
-    /// Maps a new name to the patterns of the variants that are merged under it.
+    /// Maps a new name to the patterns of the variants (job configurations) to merge under it.
     pub merge: BTreeMap<String, Vec<String>>,
 }
 
@@ -138,7 +144,8 @@ impl Config {
 }
 
 impl VariantRules {
-    /// Returns a variant's name after the `rename` and `merge` rules, or `None` if it is ignored.
+    /// Returns the name of the variant (job configuration) `found` after the `rename` and `merge`
+    /// rules, or `None` if an `ignore` rule matches it.
     pub fn apply<'a>(&'a self, found: &'a str) -> Result<Option<&'a str>, Error> {
         if self.ignore.iter().any(|pattern| matches(pattern, found)) {
             return Ok(None);
@@ -150,12 +157,14 @@ impl VariantRules {
         Err(Error::Conflict { variant: found.into(), one: name.into(), other: other.into() })
     }
 
-    /// Returns whether the variable or attribute `key` is to be left out of variants' names.
+    /// Returns whether the environment variable or job attribute `key` is to be left out when a
+    /// variant is named after its job's configuration.
     pub fn ignores_attribute(&self, key: &str) -> bool {
         self.ignore_attributes.iter().any(|pattern| matches(pattern, key))
     }
 
-    /// Returns the patterns that match none of these variants, and so are probably typos.
+    /// Returns the `ignore`, `rename` and `merge` patterns that match none of the variant names in
+    /// `found`, and so are probably typos.
     pub fn unused_patterns<'a>(&self, found: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
         let renamed = self.renamings().map(|(pattern, _)| pattern);
         let patterns = self.ignore.iter().map(String::as_str).chain(renamed);

@@ -1,4 +1,4 @@
-//! What every stage shares: files, tables, settings, times and the masking of credentials.
+//! Helpers for the whole crate: files, tables, settings, times and the masking of credentials.
 
 pub mod code_fingerprint;
 pub mod config;

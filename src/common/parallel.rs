@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rayon::prelude::*;
 
-/// Returns the result of `work` on each item.
+/// Calls `work` on each item in parallel, and returns the results in the items' order.
 pub fn map<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
@@ -17,8 +17,8 @@ pub fn map<T: Send, R: Send>(
     results
 }
 
-/// Returns the result of `work` on each item, or one of its errors. After an error, the items that
-/// have not been started may be skipped.
+/// Calls `work` on each item in parallel, and returns the results in the items' order, or one of
+/// the errors. After an error, the items that have not been started may be skipped.
 pub fn try_map<T: Send, R: Send, E: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> Result<R, E> + Sync,
@@ -33,7 +33,7 @@ pub fn try_map<T: Send, R: Send, E: Send>(
     slots.into_iter().filter_map(|slot| slot.into_inner().ok()?.1).collect()
 }
 
-/// Calls `succeeds` with each index below `count`, until it returns `false`.
+/// Calls `succeeds` in parallel with each index below `count`, until a call returns `false`.
 fn for_each_index(count: usize, succeeds: &(dyn Fn(usize) -> bool + Sync)) {
     (0..count).into_par_iter().with_max_len(1).all(succeeds);
 }

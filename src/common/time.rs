@@ -44,7 +44,8 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
 }
 
 impl DateOrder {
-    /// Infers the order from a date that is valid in only one, such as `13/02/2024`.
+    /// Infers whether the day or the month comes first, from a date that is valid only one way,
+    /// such as `13/02/2024`.
     pub fn infer(text: &str) -> Option<Self> {
         match (Self::DayFirst.parse(text), Self::MonthFirst.parse(text)) {
             (Some(_), None) => Some(Self::DayFirst),

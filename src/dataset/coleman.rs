@@ -1,5 +1,5 @@
-//! The dataset format of COLEMAN, a bandit-based test prioritizer: a folder for each variant, and
-//! one for their total.
+//! The dataset format of COLEMAN, a bandit-based test prioritiser: a folder for each variant (job
+//! configuration), and a `total` folder for all the variants together.
 //!
 //! COLEMAN's tools want tests numbered, and each file's builds numbered from 1 with no gaps. So an
 //! export also writes maps from those numbers back to the real names, and an import applies them.
@@ -27,14 +27,16 @@ static IMPORTER: Importer = Importer {
     read: |table, note| results::read(table, read_name_maps(table)?, note),
 };
 
-/// What COLEMAN's format cannot hold, besides what no published format can.
+/// The kinds of information that an export in COLEMAN's format loses, besides those that every
+/// third-party format loses.
 const LOST: &[LossKind] = &[
     LossKind::SkippedResults,
     LossKind::SkippedBuilds,
     LossKind::TimePrecision,
     LossKind::UnknownFailureCounts,
 ];
-/// What is left empty if it is unknown, although COLEMAN's own tools expect a value.
+/// The kinds of value that a COLEMAN export leaves empty where they are unknown, although COLEMAN's
+/// own tools expect a value.
 const LEFT_EMPTY: &[LossKind] =
     &[LossKind::UnknownDurations, LossKind::UnknownStartTimes, LossKind::UnknownCaseCounts];
 
@@ -44,11 +46,14 @@ const TEST_NAMES: &str = "test-names.csv";
 const BUILD_NAMES: &str = "build-names.csv";
 const TOTAL: &str = "total";
 
-/// The `Duration` that is written for an untimed test. COLEMAN divides by a job's total duration,
-/// and under WTS it runs no test after one whose duration is empty.
+/// The `Duration` that is written for a test with no known duration, or in a job that took no time.
+/// It cannot be 0, since COLEMAN divides by a job's total duration. Nor can it be empty: when all
+/// job configurations share one test order (its WTS strategy), COLEMAN runs no test after one whose
+/// duration is empty.
 const NOMINAL_SECONDS: f64 = 1e-6;
 
-/// The columns of COLEMAN's table `data-variants`. `features-engineered` has all but the last.
+/// The columns of the table `data-variants` in a COLEMAN dataset. Its other table,
+/// `features-engineered`, has all but the last.
 pub const FIELDS: &[Field] = &[
     Field::new("Id", Integer).about("The row's number, from 1."),
     Field::new("Name", Integer)
@@ -70,8 +75,9 @@ const TEST_FIELDS: &[Field] = &[Field::new("Name", Integer), Field::new("Test", 
 const BUILD_FIELDS: &[Field] =
     &[Field::new("BuildId", Integer), Field::new("Build", Text), Field::new("Commit", Text)];
 
-/// Refuses a folder that holds anything but an earlier output of [`write`]. A published dataset
-/// has files of the same names, but no map of test names.
+/// Fails if the folder `root` holds anything but an earlier output of [`write`], so that an export
+/// does not overwrite it. A published COLEMAN dataset has files of the same names, but is told
+/// apart by its lack of `test-names.csv`.
 pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
     let has_map = root.join(TEST_NAMES).is_file();
     files::check_replaceable(root, |path| has_map && is_own_file(path))
@@ -91,7 +97,8 @@ fn export(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
     Ok(Losses::of_published(request.history, LOST, LEFT_EMPTY))
 }
 
-/// Writes a history into `root` in COLEMAN's format, in folders named `PROJECT@VARIANT`.
+/// Writes a history of test results into `root` in COLEMAN's format, with a folder named
+/// `PROJECT@VARIANT` for each job configuration and `PROJECT@total` for all of them.
 pub fn write(history: &History, project: &str, root: &Path) -> Result<(), FileError> {
     let jobs = flatten_history::jobs_that_ran(history);
     let writer = Writer { history, numbers: number_tests(history, &jobs, &root.join(TEST_NAMES))? };
@@ -138,7 +145,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Writes a folder's table of results and its map of builds. `jobs` has one job for each build.
+    /// Writes one folder of a COLEMAN dataset: the table of test results, and the map from build
+    /// numbers to names and commits. `jobs` has one job for each build.
     fn write_folder(
         &self,
         folder: &Path,
@@ -154,7 +162,8 @@ impl Writer<'_> {
         map.finish()
     }
 
-    /// Writes a table as both CSV and Parquet. Returns its builds, in the order of their numbers.
+    /// Writes the test results of `jobs` to the table `name` in `folder`, as both CSV and Parquet.
+    /// The table numbers the builds from 1, and they are returned in that order.
     fn write_table(
         &self,
         folder: &Path,
@@ -200,8 +209,9 @@ impl Writer<'_> {
     }
 }
 
-/// Returns the most detailed table in one COLEMAN folder or, given the folder above those, the
-/// most detailed table of each project.
+/// Returns the tables to import from `folder`. For one folder of a COLEMAN dataset, that is its
+/// most detailed table. For the parent of such folders, it is the most detailed table of each
+/// project.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
     let entries = format::entries(folder);
     let suffix = format!("@{TOTAL}");
@@ -214,14 +224,16 @@ fn main_files(folder: &Path) -> Vec<PathBuf> {
     [total].into_iter().chain(other_projects).flat_map(|entry| most_detailed_table(entry)).collect()
 }
 
-/// Returns a list of the table in a folder that has the most detail, preferring Parquet.
+/// Returns the path of a COLEMAN folder's `data-variants` table or else its less detailed
+/// `features-engineered`, preferring Parquet to CSV. The list has one path or none.
 fn most_detailed_table(folder: &Path) -> Vec<PathBuf> {
     let names =
         [VARIANTS, FEATURES].map(|table| ["parquet", "csv"].map(|e| format!("{table}.{e}")));
     format::first_of(folder, names.as_flattened())
 }
 
-/// Reads the maps from numbers to names that failfirst wrote with a table, if there are any.
+/// Reads the files that map a COLEMAN table's test and build numbers back to names. Only
+/// failfirst's exports have them, so the maps may be empty.
 fn read_name_maps(table: &Table) -> Result<NameMaps, table::Error> {
     const TESTS: &[Column] = &[Column::required(&["Name"], Id), Column::required(&["Test"], Text)];
     const BUILDS: &[Column] = &[

@@ -1,4 +1,4 @@
-//! Why a history cannot be loaded or exported.
+//! The errors in loading or exporting a project's history of test results.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use failfirst_engine::history::UnorderedBuild;
 use crate::common::files::FileError;
 use crate::common::table;
 
-/// Why a history cannot be loaded or exported.
+/// Why a project's history of test results cannot be loaded or exported.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

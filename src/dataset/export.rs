@@ -1,4 +1,5 @@
-//! What `failfirst export` does: loads a history, and writes it as a dataset, an audit or features.
+//! Implements `failfirst export`: loads a project's history of test results, and writes it as a
+//! dataset, as an audit of which CI jobs were used, or as features to train a model on.
 
 use std::path::Path;
 
@@ -13,29 +14,30 @@ use crate::common::files::{FileError, remove_temporary_files_beside, write_json}
 use crate::common::table::TableWriter;
 use crate::store::Store;
 
-/// What `export` can write.
+/// A kind of output that `failfirst export` can write.
 #[derive(Clone, Copy)]
 pub enum ExportFormat {
-    /// A dataset that can be read back as a history.
+    /// A dataset of test results in this format, which failfirst can read back.
     Dataset(&'static Format),
-    /// The audit: whether each job was used or set aside, and why, as JSON.
+    /// The audit, as JSON: whether each CI job's results were used or left out, and why.
     Audit,
-    /// Rows of features to train a ranker on.
+    /// Rows of features to train a test-ranking model on.
     Features,
 }
 
-/// What `export --json` prints.
+/// The summary of an export, which `export --json` prints.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExportSummary {
     /// The format that was written.
     pub format: &'static str,
-    /// The counts of the history that was read.
+    /// The counts of builds, tests and results in the history that was exported.
     #[serde(flatten)]
     pub history: HistorySummary,
     #[serde(flatten)]
     pub losses: Losses,
-    /// The files and rows that were written. Only for the format `features`.
+    /// The files and row counts of the training dataset that was written. Only for the format
+    /// `features`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub features: Option<training::TrainingSummary>,
 }
@@ -70,7 +72,8 @@ impl ExportFormat {
     }
 }
 
-/// Loads a history and writes it to `out`. Returns a summary of the export, and the history.
+/// Loads a history of test results from `source`, and writes it to `out` in `format`. Returns a
+/// summary of the export, and the history.
 ///
 /// An audit is written even if no job can be used. `options` apply only to
 /// [`ExportFormat::Features`].
@@ -113,12 +116,12 @@ pub fn export(
     Ok((ExportSummary { format: format.name(), history, losses, features }, loaded))
 }
 
-/// Writes a history as failfirst's table of results, in Parquet.
+/// Writes a history to a Parquet file in failfirst's own format, with a row for each test result.
 pub fn write_parquet(history: &History, path: &Path) -> Result<(), FileError> {
     results::write(history, TableWriter::parquet(path, results::FIELDS)?)
 }
 
-/// Writes a history as failfirst's table of results, in CSV.
+/// Writes a history to a CSV file in failfirst's own format, with a row for each test result.
 pub fn write_csv(history: &History, path: &Path) -> Result<(), FileError> {
     results::write(history, TableWriter::csv(path, results::FIELDS, b',')?)
 }

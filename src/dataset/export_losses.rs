@@ -1,4 +1,5 @@
-//! Counts what a history has and a dataset format cannot hold, so that an export can report it.
+//! Counts the information in a history of test results that a dataset format cannot hold, so that
+//! an export can report what it loses.
 
 use failfirst_engine::history::{Build, DEFAULT_VARIANT, History, Job, Test, TestResult, Verdict};
 use jiff::Timestamp;
@@ -11,11 +12,11 @@ use crate::common::format_numbers::counted;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum LossKind {
-    /// Which variant each result came from.
+    /// Which variant (job configuration) each test result came from.
     Variants,
     /// Which jobs belong to the same build.
     JobsOfBuilds,
-    /// Results that were skipped, or ran no case.
+    /// The results of tests that were skipped, or that ran no test case.
     SkippedResults,
     /// Builds in which every test was skipped.
     SkippedBuilds,
@@ -25,9 +26,9 @@ pub enum LossKind {
     Commits,
     /// The files and lines that each build changed.
     CodeChanges,
-    /// Per-test coverage.
+    /// Which code each test covers.
     Coverage,
-    /// Which tests a budget kept out of a job.
+    /// Which tests a job did not run, because a time budget or test selection left them out.
     DeferredTests,
     /// The branch of each build.
     Branches,
@@ -41,31 +42,33 @@ pub enum LossKind {
     TimePrecision,
     /// Whether each job passed, failed or was cut off.
     JobStatuses,
-    /// Which part of a test's name is its suite.
+    /// Which part of a test's name is its suite, such as its class, and which is its case.
     Suites,
-    /// The module of each test.
+    /// The Maven module or .NET assembly of each test.
     Modules,
-    /// Which results are flaky.
+    /// Which test results are marked as flaky: the test both failed and passed in one job.
     FlakyMarks,
-    /// The number of cases behind each result.
+    /// How many test cases each result stands for, as when the test is a whole class.
     CaseCounts,
-    /// The number of failing cases, in a result with several.
+    /// How many test cases failed, in a result where more than one did.
     FailureCounts,
-    /// The number of failing cases, in a result that did not fail.
+    /// How many test cases failed, in a result whose overall verdict is not a failure.
     AcceptedFailures,
     /// The part of a duration that is finer than a millisecond.
     DurationPrecision,
-    /// That a failed result's number of failing cases is unknown. It is written as 1.
+    /// The fact that a failed result's number of failing test cases is unknown. The export writes 1
+    /// for it.
     UnknownFailureCounts,
-    /// Durations that are unknown, and so are left empty.
+    /// Test durations that are unknown, and so are left empty.
     UnknownDurations,
-    /// Start times that are unknown, and so are left empty.
+    /// Jobs' start times that are unknown, and so are left empty.
     UnknownStartTimes,
-    /// Numbers of cases that are unknown, and so are left empty.
+    /// Counts of the test cases in a result that are unknown, and so are left empty.
     UnknownCaseCounts,
 }
 
-/// What failfirst's own format holds, and no published format does.
+/// The kinds of information that an export keeps in failfirst's own dataset format, and loses in
+/// every third-party one.
 const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
     LossKind::CodeChanges,
     LossKind::Branches,
@@ -94,14 +97,16 @@ pub struct Losses {
 pub struct Loss {
     /// The kind of information.
     pub what: LossKind,
-    /// The number of variants, builds, jobs, tests or results affected, as the explanation says.
+    /// How many items are affected. `explanation` says whether they are variants, builds, jobs,
+    /// tests or results.
     pub count: usize,
     /// The loss in words, as the command prints it.
     pub explanation: String,
 }
 
 impl Losses {
-    /// Counts these kinds of loss in a history, and keeps the ones that occur.
+    /// Counts how much of a history an export loses for each kind in `lost`, and leaves empty for
+    /// each in `left_empty`. Kinds that affect nothing are omitted.
     pub(super) fn of(history: &History, lost: &[LossKind], left_empty: &[LossKind]) -> Self {
         let find = |kinds: &[LossKind]| {
             kinds.iter().filter_map(|kind| kind.describe(kind.count(history))).collect()
@@ -111,12 +116,13 @@ impl Losses {
         Self { lost, left_empty: find(left_empty) }
     }
 
-    /// Counts the losses of a published format: these, and all that only failfirst's format holds.
+    /// Counts what an export in a third-party format loses of a history: the kinds in `lost`, and
+    /// all that only failfirst's own format holds. `empty` has the kinds that it leaves empty.
     pub(super) fn of_published(history: &History, lost: &[LossKind], empty: &[LossKind]) -> Self {
         Self::of(history, &[lost, ONLY_IN_OWN_FORMAT].concat(), empty)
     }
 
-    /// Adds the loss of the names of this many builds, which the writer replaced with numbers.
+    /// Adds one more loss: that the export replaced the names of `builds` builds with numbers.
     pub(super) fn with_renamed(mut self, builds: usize) -> Self {
         self.lost.splice(..0, LossKind::BuildNames.describe(builds));
         self
@@ -124,7 +130,8 @@ impl Losses {
 }
 
 impl LossKind {
-    /// Returns how many variants, builds, jobs, tests or results would suffer this loss.
+    /// Returns how many of a history's variants, builds, jobs, tests or results have this kind of
+    /// information to lose.
     fn count(self, history: &History) -> usize {
         let variant_names = history.variants().map(|variant| history.variant_name(variant));
         let is_default_only = variant_names.eq([DEFAULT_VARIANT]);

@@ -1,5 +1,5 @@
-//! Helpers for writing the published dataset formats, which have numbered builds, no variants and
-//! no skipped tests.
+//! Helpers for writing the dataset formats of published studies, which number their builds, and
+//! have no variants (job configurations) and no skipped tests.
 
 use failfirst_engine::history::{BuildId, History, Job};
 use failfirst_engine::prioritize::VariantUnion;
@@ -10,13 +10,13 @@ pub(super) fn jobs_that_ran(history: &History) -> Vec<&Job> {
     history.jobs().iter().filter(|job| job.candidates().next().is_some()).collect()
 }
 
-/// Merges each build's jobs into one, as WTS does.
+/// Merges each build's jobs into one job, which has the union of their tests.
 pub(super) fn unions(jobs: &[&Job]) -> impl Iterator<Item = Job> {
     let mut union = VariantUnion::default();
     jobs.chunk_by(|one, other| one.build == other.build).map(move |jobs| union.of_jobs(jobs))
 }
 
-/// Returns the builds' own numbers, if every build is named by one.
+/// Returns the names of `builds` parsed as numbers, or `None` unless every name is a plain number.
 pub(super) fn own_numbers(history: &History, builds: &[BuildId]) -> Option<Vec<i64>> {
     let number = |&build: &BuildId| {
         let name = &history.build(build).name;
@@ -30,7 +30,7 @@ pub(super) fn new_numbers(builds: &[BuildId]) -> Vec<i64> {
     (1..=builds.len() as i64).collect()
 }
 
-/// Counts the builds whose number differs from their name.
+/// Counts the builds whose name differs from the number that an export gives them in `numbers`.
 pub(super) fn renamed(history: &History, builds: &[BuildId], numbers: &[i64]) -> usize {
     let mut renamed: Vec<_> = builds.iter().zip(numbers).collect();
     renamed.retain(|&(&build, number)| history.build(build).name != number.to_string());
@@ -38,8 +38,8 @@ pub(super) fn renamed(history: &History, builds: &[BuildId], numbers: &[i64]) ->
     renamed.len()
 }
 
-/// Returns a formatter of the history's start times, in UTC. All get the same number of decimals,
-/// as pandas needs.
+/// Returns a function that formats the start times of a history's jobs, in UTC. All get the same
+/// number of decimals, as pandas needs.
 pub(super) fn clock(history: &History) -> impl Fn(Timestamp) -> String + use<> {
     let all_in = |nanoseconds: i32| {
         let mut starts = history.jobs().iter().filter_map(|job| job.started_at);

@@ -16,7 +16,8 @@ pub struct Format {
     pub name: &'static str,
     /// The file extensions that select this format when `--format` is left out.
     pub extensions: &'static [&'static str],
-    /// Writes a history, whole or not at all, and returns what the format could not hold.
+    /// Writes a history of test results in this format, whole or not at all, and returns what the
+    /// format could not hold.
     pub write: fn(&ExportRequest<'_>) -> Result<Losses, FileError>,
     pub(super) importer: &'static Importer,
 }
@@ -31,15 +32,16 @@ pub struct ExportRequest<'a> {
     pub out: &'a Path,
 }
 
-/// How a dataset format is recognized and read. Its main table may be stored in any way.
+/// How a dataset format is recognised and read. Its main table, that of the test results, may be
+/// CSV, JSON Lines, Parquet or in memory.
 pub(super) struct Importer {
-    /// The columns to look for in the main table.
+    /// The columns to look for in the dataset's table of test results.
     pub(super) columns: &'static [Column],
     /// Returns whether a table is in this format, and not in another with the same columns.
     pub(super) recognizes: fn(&Table) -> bool,
-    /// Returns the main table of each dataset of this format in a folder.
+    /// Returns the path of the table of test results of each dataset of this format in a folder.
     pub(super) main_files: fn(&Path) -> Vec<PathBuf>,
-    /// Reads the main table, and any files that belong with it.
+    /// Reads a dataset's table of test results, and any files that belong with it.
     pub(super) read: fn(&Table, &NoteSink<'_>) -> Result<HistoryBuilder, Error>,
 }
 
@@ -80,12 +82,14 @@ pub(super) fn find(path: &Path) -> Option<PathBuf> {
     entries(path.parent()?).into_iter().find(|file| normalized_name(file) == name && file.is_file())
 }
 
-/// Finds a file by its path from the folder of a table's file. A table in memory has none.
+/// Finds the file at the path `name`, relative to the folder that holds `table`'s file. Returns
+/// `None` for a table in memory.
 pub(super) fn find_beside(table: &Table, name: &str) -> Option<PathBuf> {
     find(&table.path()?.with_file_name(name))
 }
 
-/// Returns a list of the first of these files that a folder has, or an empty list.
+/// Returns the path of the first file in `names` that exists in `folder`, as a list of one path or
+/// none.
 pub(super) fn first_of(folder: &Path, names: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     names.iter().find_map(|name| find(&folder.join(name))).into_iter().collect()
 }

@@ -5,20 +5,23 @@ use std::fmt::Display;
 use failfirst_engine::history::{BuildId, History, TestId, order_builds};
 use foldhash::HashMap;
 
-/// Detects a spreadsheet's last row of totals, which parses like a result where builds and tests
-/// are numbered.
+/// Detects a row of totals at the end of an imported spreadsheet. If builds and tests are named by
+/// numbers, such a row parses like a test result.
 #[derive(Default)]
 pub(super) struct TotalsRow {
     rows: usize,
     seconds: f64,
-    /// The highest ids so far. Ids rise while a file is read, so a higher one means a new name.
+    /// The highest build id and test id in the rows so far. Ids are assigned in rising order as a
+    /// file is read, so a higher one means a build or test that was not seen before.
     newest: Option<(BuildId, TestId)>,
-    /// Whether the latest row has a new build, a new test, and the sum of the earlier durations.
+    /// Whether the latest row looks like a row of totals: it has a new build, a new test, and the
+    /// sum of the earlier durations.
     is_last: bool,
 }
 
 impl TotalsRow {
-    /// Takes account of the next row.
+    /// Records the next row's build, test and duration, and notes whether it looks like a row of
+    /// totals.
     pub(super) fn add(&mut self, build: BuildId, test: TestId, seconds: f64) {
         let (newest_build, newest_test) = self.newest.unwrap_or((build, test));
         let is_sum = seconds > 0.0 && (seconds - self.seconds).abs() <= seconds * 1e-4;
@@ -34,8 +37,9 @@ impl TotalsRow {
     }
 }
 
-/// Returns a warning if unnumbered builds have the same start time. Such builds are ordered by
-/// time, and a spreadsheet often drops a time's seconds.
+/// Returns a warning if builds with no number in their names have the same start time, which makes
+/// their order a guess. Such builds are ordered by time, and a spreadsheet often drops a time's
+/// seconds.
 pub(super) fn tied_builds(history: &History) -> Option<String> {
     let starts = history.build_starts();
     let names: Vec<_> = starts.iter().map(|&(name, _)| (name, None)).collect();
@@ -73,7 +77,8 @@ fn lookalikes_among<'a>(
     Some(format!("the {kind} {names} look alike, but are spelled differently and so kept apart"))
 }
 
-/// Quotes a pair of names, and counts the `more` pairs like it.
+/// Formats two names for a warning as `"a" and "b"`, followed by `(and 3 more)` if there are `more`
+/// such pairs.
 fn name_pair(one: impl Display, other: impl Display, more: usize) -> String {
     let more = if more == 0 { String::new() } else { format!(" (and {more} more)") };
     format!("\"{one}\" and \"{other}\"{more}")

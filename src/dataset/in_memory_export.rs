@@ -5,11 +5,11 @@ use failfirst_engine::history::History;
 use super::{Error, results, training};
 use crate::common::table::{Cell, Field};
 
-/// Which table of a history a caller wants.
+/// Which table to produce from a history of CI builds: its test results, or training features.
 pub enum RowKind {
     /// A row for each test result.
     Results,
-    /// Rows of features to train a ranker on.
+    /// Rows of features to train a test-ranking model on.
     Features(training::Options),
 }
 
@@ -22,7 +22,8 @@ impl RowKind {
         }
     }
 
-    /// Calls `visit` with each row of a history's table, which has a cell for each field.
+    /// Calls `visit` with each row of this kind of table for `history`. A row has a cell for each
+    /// column that `fields` returns.
     pub fn for_each(
         &self,
         history: &History,

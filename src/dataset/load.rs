@@ -1,4 +1,5 @@
-//! Loads a history, from a dataset or from the store.
+//! Loads a project's history of builds and test results, from a dataset or from the store of
+//! harvested CI jobs.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,15 +13,16 @@ use crate::common::config::Config;
 use crate::common::table::{MemoryTable, Table};
 use crate::store::Store;
 
-/// Where on disk a history is loaded from.
+/// Where on disk a project's history of builds and test results is loaded from.
 pub enum HistorySource {
     /// A dataset's file or folder.
     Dataset(PathBuf),
-    /// A store, whose jobs are assembled into a history.
+    /// A store of harvested CI logs and reports, from which the history is built.
     Store {
         /// The store's folder.
         folder: PathBuf,
-        /// The rules of assembly.
+        /// The settings from `failfirst.toml` that decide how the store's jobs become a history,
+        /// such as which job configurations to merge.
         config: Config,
     },
 }
@@ -31,24 +33,28 @@ pub enum Dataset {
     Path(PathBuf),
     /// A table that the calling program holds.
     Table {
-        /// What results and messages call the table.
+        /// The name by which output and error messages refer to the table.
         name: String,
         /// The table's columns and rows.
         table: Arc<dyn MemoryTable>,
     },
 }
 
-/// A history that has been loaded, with its name and any audit.
+/// A loaded history of builds and test results, with its name and, if it came from harvested CI
+/// jobs, the audit of which jobs were used.
 pub struct LoadedHistory {
-    /// The dataset's path or name. For a store, its project or else its folder.
+    /// The name to show for the history: the dataset's path or name or, for a store of harvested
+    /// jobs, its project's name or else its folder.
     pub name: String,
     pub history: History,
-    /// Which jobs were used or set aside. Only a history from a store has an audit.
+    /// Which CI jobs were used or left out, and why. Only a history that was built from a store of
+    /// harvested jobs has this.
     pub audit: Option<Audit>,
 }
 
 impl LoadedHistory {
-    /// Wraps the history that was assembled from the store in `folder`.
+    /// Wraps a history that was built from the store of harvested jobs in `folder`, and names it
+    /// after the store's project or else that folder.
     pub fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
         let project = Some(audit.project.clone()).filter(|name| !name.is_empty());
         let name = project.unwrap_or_else(|| folder.display().to_string());
@@ -78,7 +84,8 @@ impl HistorySource {
         path
     }
 
-    /// Reads the dataset, or assembles the store's history. Fails if the store has no usable job.
+    /// Loads the history of test results: reads the dataset, or builds the history from the store's
+    /// CI jobs. Fails if the store has no usable job.
     pub fn load(&self, progress: &dyn Progress) -> Result<LoadedHistory, Error> {
         match self {
             Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
@@ -90,8 +97,8 @@ impl HistorySource {
     }
 }
 
-/// Returns an assembled history if it uses any job. Otherwise fails, with the reasons why the jobs
-/// were set aside.
+/// Returns `assembled`, the history built from a store's CI jobs, if any job could be used.
+/// Otherwise fails, with the reasons why the jobs were left out.
 pub fn require_usable_jobs(assembled: Assembled, store: &Path) -> Result<Assembled, Error> {
     if assembled.audit.jobs_used > 0 {
         return Ok(assembled);

@@ -1,4 +1,5 @@
-//! Loads a history from a dataset or from the store, and writes one as a dataset.
+//! Loads a project's history of builds and test results from a dataset or from the store of
+//! harvested CI jobs, and writes a history as a dataset.
 //!
 //! A dataset is a history in files: failfirst's own table of [`results`], or the format of a
 //! published study ([`coleman`], [`retecs`], [`rtptorrent`], [`tcp_ci`]). Each is a [`Format`] in
@@ -60,7 +61,7 @@ fn read_path(path: &Path, progress: &dyn Progress) -> Result<History, Error> {
     import(&file, |columns| Table::open(&file, columns), progress)
 }
 
-/// Recognizes the format of a dataset's main table, and reads the dataset.
+/// Recognises the format of a dataset's table of test results, and reads the dataset.
 ///
 /// `open` opens that table, looking for one format's columns. Messages call the table `name`.
 fn import(
@@ -86,7 +87,8 @@ fn import(
     finish((importer.read)(&table, &note)?, name, &note)
 }
 
-/// Returns the main table of the one dataset in a folder. Fails if there are none or several.
+/// Returns the path of the table of test results of the one dataset in a folder. Fails if the
+/// folder has no dataset, or several.
 fn main_file(folder: &Path) -> Result<PathBuf, Error> {
     let own = main_files(folder);
     if let [only] = own.as_slice() {
@@ -101,13 +103,15 @@ fn main_file(folder: &Path) -> Result<PathBuf, Error> {
     }
 }
 
-/// Returns the main table of each dataset in a folder, by the first format that finds any.
+/// Returns the path of the table of test results of each dataset in a folder. The formats are tried
+/// in order, and only the first that finds any table is used.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
     let mut found = importers().map(|importer| (importer.main_files)(folder));
     found.find(|files| !files.is_empty()).unwrap_or_default()
 }
 
-/// Returns each format's importer, once for adjacent formats that share it.
+/// Returns the importer of each dataset format, in order. Adjacent formats that share an importer,
+/// as failfirst's Parquet and CSV do, yield it once.
 fn importers() -> impl Iterator<Item = &'static Importer> {
     let sharing = FORMATS.chunk_by(|one, other| std::ptr::eq(one.importer, other.importer));
     sharing.map(|formats| formats[0].importer)

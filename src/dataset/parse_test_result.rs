@@ -1,12 +1,15 @@
-//! Reads the verdict and duration cells that every dataset format has.
+//! Parses a test's verdict (passed, failed or skipped) and duration from a row of any dataset
+//! format.
 
 use failfirst_engine::history::Verdict;
 
 use crate::common::table::{Cell, Row};
 
-/// Reads a duration in its column's own unit, and refuses a negative or absurdly long one.
+/// Reads a test's duration from a cell, without converting a plain number's unit. Fails if it is
+/// negative or absurdly long.
 pub(super) fn duration(row: &Row<'_>, column: usize) -> Result<Option<f64>, String> {
-    /// Far beyond any test, in any unit, and small enough that sums stay finite.
+    /// The longest duration to accept. It is far beyond any test's, in any unit, and small enough
+    /// that sums stay finite.
     const LONGEST: f64 = 1e15;
     match row.number(column)? {
         Some(duration) if !(0.0..=LONGEST).contains(&duration) => {
@@ -22,8 +25,8 @@ const VERDICT_WORDS: [(Verdict, &[&str]); 3] = [
     (Verdict::Skipped, &["skipped", "skip", "ignored", "disabled"]),
 ];
 
-/// Reads a verdict from a word, or from a number below `codes`: 0 is a pass, and any other a
-/// failure. Returns `None` for anything else.
+/// Reads a test's verdict from a cell that holds a word such as `passed`, or a number below
+/// `codes`: 0 is a pass, and any other a failure. Returns `None` for anything else.
 pub(super) fn verdict(row: &Row<'_>, column: usize, codes: u64) -> Option<Verdict> {
     match row.cell(column) {
         Cell::Text(text) if text.starts_with(char::is_alphabetic) => {

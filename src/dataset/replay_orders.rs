@@ -1,4 +1,5 @@
-//! Writes the CSV file of `replay --orders`: every replayed order, with a row for each test.
+//! Writes the CSV file of `replay --orders`: the order that each past build's tests were given in a
+//! simulation, with a row for each test.
 
 use failfirst_engine::history::VariantId;
 use failfirst_engine::prioritize::Strategy;
@@ -8,7 +9,8 @@ use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Flag, Integer, Text};
 use crate::common::table::{Cell, Field, TableWriter};
 
-/// The columns of the `--orders` file.
+/// The columns of the CSV file that `replay --orders` writes, which has each test's rank in each
+/// build.
 pub const ORDER_FIELDS: &[Field] = &[
     Field::new("run", Integer).about("From 1."),
     Field::new("build", Text).about("The build's name."),
@@ -22,8 +24,9 @@ pub const ORDER_FIELDS: &[Field] = &[
     Field::new("budget", Text).about("As it was given."),
 ];
 
-/// Writes the orders of one variant in one run, counted from 0, of a replay. `table` must have
-/// been created with [`ORDER_FIELDS`].
+/// Writes the order that a replay (a simulation on past builds) gave each build's tests in one job
+/// configuration, with a row for each test. `cell` has the replay's dataset, policy and budget, and
+/// `run` is its repetition, counted from 0. `table` must have been created with [`ORDER_FIELDS`].
 pub fn write_orders(
     table: &mut TableWriter,
     cell: &PlanCell<'_>,

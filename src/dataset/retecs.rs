@@ -38,7 +38,8 @@ pub const FIELDS: &[Field] = &[
     Field::new("Cycle", Integer).about("The build's number, from 1 with no gaps."),
 ];
 
-/// What RETECS's format cannot hold, besides what no published format can.
+/// The kinds of information that an export in RETECS's format loses, besides those that every
+/// third-party format loses.
 const LOST: &[LossKind] = &[
     LossKind::Variants,
     LossKind::SkippedResults,
@@ -47,10 +48,12 @@ const LOST: &[LossKind] = &[
     LossKind::CaseCounts,
     LossKind::FailureCounts,
 ];
-/// What is left empty if it is unknown, although RETECS's own tools expect a value.
+/// The kinds of value that a RETECS export leaves empty where they are unknown, although RETECS's
+/// own tools expect a value.
 const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
-/// Writes each build as one cycle, with the union of its variants' tests.
+/// Writes a history as a RETECS CSV file. Each build becomes one `Cycle`, with the union of its
+/// jobs' tests.
 fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     check_size(history).at("write", out)?;
     let mut table = TableWriter::csv(out, FIELDS, b';')?;
@@ -107,7 +110,8 @@ fn check_size(history: &History) -> io::Result<()> {
     )))
 }
 
-/// Formats verdicts into `list` as a JSON list, such as `[1, 0, 0]`.
+/// Replaces the text in `list` with a test's verdicts as a JSON list in which 1 is a failure, such
+/// as `[1, 0, 0]`.
 fn format_verdicts(verdicts: &VecDeque<bool>, list: &mut String) {
     list.clear();
     list.push('[');

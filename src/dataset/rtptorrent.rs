@@ -66,18 +66,21 @@ const COMMIT_COLUMNS: &[Column] =
 const PATCH_COLUMNS: &[Column] =
     &[Column::required(&["sha"], Text), Column::required(&["name"], Text)];
 
-/// What RTPTorrent's format cannot hold, besides what no published format can.
+/// The kinds of information that an export in RTPTorrent's format loses, besides those that every
+/// third-party format loses.
 const LOST: &[LossKind] = &[
     LossKind::Variants,
     LossKind::JobsOfBuilds,
     LossKind::StartTimes,
     LossKind::UnknownFailureCounts,
 ];
-/// What is left empty if it is unknown, although RTPTorrent's own tools expect a value.
+/// The kinds of value that an RTPTorrent export leaves empty where they are unknown, although
+/// RTPTorrent's own tools expect a value.
 const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownCaseCounts];
 
-/// Returns the RTPTorrent tables in a project's folder or, given the folder above, in each
-/// project's. A table that is named after `folder` itself is the only one returned.
+/// Returns the paths of the RTPTorrent tables of test results in `folder`, which is one project's
+/// folder or the parent of several. If it holds a table named after itself, as in `app/app.csv`,
+/// only that one is returned.
 fn main_files(folder: &Path) -> Vec<PathBuf> {
     let table_for = |entry: PathBuf| match entry.file_name() {
         Some(name) if entry.is_dir() => {
@@ -130,7 +133,8 @@ fn read_jobs(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder, Error
     Ok(builder)
 }
 
-/// Returns a row's verdict, and how many of its cases failed or had an error.
+/// Returns the verdict of the test class in an RTPTorrent row, and how many of its `count` test
+/// cases failed or had an error.
 fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), String> {
     let failures = row.count(FAILURES)?;
     let errors = row.count(ERRORS)?;
@@ -150,8 +154,9 @@ fn outcome(row: &Row<'_>, count: Option<u64>) -> Result<(Verdict, Option<u64>), 
     }
 }
 
-/// Sets each build's commit and changed paths. The map lists a job with every commit of its push,
-/// and does not show which one was built, so a job with several gets no commit.
+/// Sets each build's commit from `map`, RTPTorrent's table of jobs and commits, and its changed
+/// paths from `patches`. The map lists a job with every commit of its push, and does not show which
+/// one was built, so a job with several gets no commit.
 fn read_commits(
     map: &Path,
     patches: Option<PathBuf>,
@@ -176,8 +181,8 @@ fn read_commits(
     Ok(())
 }
 
-/// Reads a table of two columns, and returns the values of the second for each wanted value of the
-/// first.
+/// Reads a table of two columns, a key and a value, and returns the set of values of each key that
+/// `is_wanted` accepts.
 fn read_pairs(
     path: &Path,
     columns: &'static [Column],
@@ -197,8 +202,8 @@ fn read_pairs(
     Ok(pairs)
 }
 
-/// Writes a folder with the table of results and the map of commits or, if `out` ends in `.csv`,
-/// the table alone.
+/// Writes a history in RTPTorrent's format: a folder with the table of test results and the map
+/// from jobs to commits or, if `out` ends in `.csv`, the table alone.
 fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
     let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
     let ids = flatten_history::own_numbers(history, &builds)

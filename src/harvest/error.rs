@@ -1,4 +1,4 @@
-//! The errors that stop a harvest.
+//! The errors that stop a harvest: the copying of a project's CI logs and reports to a local store.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,8 @@ use super::service::RequestError;
 use crate::common::files::FileError;
 use crate::store;
 
-/// An error that stops a harvest, or the extraction of one file.
+/// An error that stops the copying of CI jobs into the local store, or the extraction of test
+/// results from one file.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A file or folder could not be read or written.
@@ -15,16 +16,18 @@ pub enum Error {
     /// The store could not be opened, read or written.
     #[error(transparent)]
     Store(#[from] store::Error),
-    /// The source is neither an existing folder nor a project on a service.
+    /// What the user named to harvest from is neither an existing folder nor a project on a CI
+    /// service.
     #[error(
         "there is no folder {}; name one, or a project as github:owner/repo, travis:owner/repo, gitlab:group/project or jenkins:URL",
         .0.display()
     )]
     NoSource(PathBuf),
-    /// The source is a file, where a folder is needed.
+    /// The path to harvest from is a file, where a folder is needed.
     #[error("{} is not a folder; name the folder that holds a project's logs", .0.display())]
     NotAFolder(PathBuf),
-    /// No file in the source folder fits a known layout.
+    /// The folder to harvest from holds no jobs: no file's path fits a known layout, such as
+    /// `BUILD/VARIANT/files`.
     #[error(
         "{} holds no jobs; lay it out as BUILD/VARIANT/files, or name its logs BUILD_SHA_JOB.log or SHA-BUILD.JOB.log",
         .0.display()
@@ -36,7 +39,8 @@ pub enum Error {
     /// A test report is damaged, or a file that the user named is not a report.
     #[error("{file}: {cause}")]
     Report { file: String, cause: failfirst_extractors::ReportError },
-    /// The source, an option or a token is malformed, or they do not fit together.
+    /// The project's address, an option or an access token is malformed, or they do not fit
+    /// together.
     #[error("{0}")]
     Usage(String),
     /// The store holds a project of the same name that was harvested from a different server.
@@ -56,7 +60,8 @@ pub enum Error {
     /// The build filters reject every build of the project.
     #[error("no build of {0} matches the filters; widen them")]
     NoMatchingBuilds(String),
-    /// Too many downloads failed in a row, or some failed and the store has no file at all.
+    /// The harvest gave up: too many downloads failed in a row, or some failed and no log or report
+    /// has ever been stored.
     #[error(
         "the downloads keep failing, for example {0}. What was fetched is kept, and the next harvest resumes from there"
     )]

@@ -1,4 +1,5 @@
-//! Extracts test results directly from files, folders and zips, without a store.
+//! Extracts test results directly from CI logs and test reports, given as files, folders or zips,
+//! without storing anything.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -106,8 +107,8 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     items
 }
 
-/// Passes `items` through, or yields an error if there are none, so that finding nothing is not
-/// mistaken for finding no failures.
+/// Passes through `items`, the results extracted from the folder or zip at `path`, or yields an
+/// error if there are none, so that finding nothing is not mistaken for finding no failures.
 fn at_least_one(
     items: impl Iterator<Item = Item>,
     path: &Path,

@@ -1,4 +1,5 @@
-//! The first stage of the pipeline: copies CI jobs from a folder or a CI service into the store.
+//! Harvesting, the first step in mining a project's history: copies CI jobs from a folder or a CI
+//! service into the store, a local folder of their logs and reports.
 //!
 //! A harvest archives logs, reports and metadata as the source has them. Deciding which variant a
 //! job belongs to, and which tests are the same, is left to `assemble`. A harvest can be repeated
@@ -23,7 +24,7 @@ pub use summary::HarvestSummary;
 
 use crate::store::Store;
 
-/// Where a harvest gets its jobs from.
+/// Where CI jobs are harvested from: a local folder or a CI service.
 pub enum Source {
     /// A local folder of logs and reports.
     Folder(PathBuf),

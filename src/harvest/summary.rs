@@ -17,7 +17,8 @@ pub struct HarvestSummary {
     pub new_jobs: usize,
     /// The number of stored jobs whose files or metadata changed.
     pub updated_jobs: usize,
-    /// The number of jobs that the source listed and the store already had in the same state.
+    /// The number of jobs that the folder or CI service listed and that were already stored in the
+    /// same state.
     pub unchanged_jobs: usize,
     /// The number of jobs that were still running, and are left for the next harvest.
     pub running_jobs: usize,
@@ -25,9 +26,11 @@ pub struct HarvestSummary {
     pub unfetched: Vec<FailedDownload>,
     /// The number of HTTP requests sent to the service, redirects and retries included.
     pub requests: usize,
-    /// The files of new or updated jobs in a source folder that cannot be read in full.
+    /// The logs and reports that cannot be read in full, among the new or updated jobs of a
+    /// harvested folder.
     pub damaged_files: Vec<FileProblem>,
-    /// The files in a source folder that belong to no job.
+    /// The files in a harvested folder that belong to no job, and the entries of its metadata files
+    /// that cannot be read.
     pub stray_files: Vec<FileProblem>,
 }
 
@@ -64,11 +67,12 @@ pub struct FailedDownload {
     pub problem: String,
 }
 
-/// A file in a source folder that could not be used in full, and the reason.
+/// A file in a harvested folder of CI logs and reports that could not be used in full, and the
+/// reason.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FileProblem {
-    /// The file's path below the source folder.
+    /// The file's path below the harvested folder.
     pub file: String,
     /// What is wrong with the file.
     pub problem: String,

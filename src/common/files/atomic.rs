@@ -17,7 +17,7 @@ const TEMPORARY_PREFIX: &str = ".failfirst-partial-";
 pub struct AtomicFile(BufWriter<NamedTempFile>);
 
 impl AtomicFile {
-    /// Creates a temporary file in `folder`, which is created if need be.
+    /// Creates a temporary file in `folder`, and the folder too if need be.
     pub fn in_folder(folder: &Path) -> Result<Self, FileError> {
         fs::create_dir_all(folder).at("create", folder)?;
         // Unlike tempfile's default, a file created this way has the user's usual permissions.
@@ -26,7 +26,8 @@ impl AtomicFile {
         Ok(Self(BufWriter::new(file.at("write in", folder)?)))
     }
 
-    /// Creates a temporary file in the same folder as `path`, where it will be published.
+    /// Creates a temporary file in the same folder as `path`, so that it can later be renamed to
+    /// `path`.
     pub fn beside(path: &Path) -> Result<Self, FileError> {
         check_regular_file(path)?;
         Self::in_folder(parent(&follow_link(path)))
@@ -85,7 +86,8 @@ pub struct StagingFolder {
 }
 
 impl StagingFolder {
-    /// Creates a staging folder in the folder that holds `neighbour`, where its outputs will go.
+    /// Creates a hidden temporary folder beside `neighbour`, in which to prepare the outputs that
+    /// will then be moved beside `neighbour` too.
     pub fn beside(neighbour: &Path) -> Result<Self, FileError> {
         let folder = parent(neighbour);
         fs::create_dir_all(folder).at("create", folder)?;
@@ -108,9 +110,9 @@ impl StagingFolder {
         fs::rename(self.root().join(name), target).inspect_err(put_back).at("write", target)
     }
 
-    /// Moves the staged outputs `names` into `folder`. The old files are removed first, so none is
-    /// left among new ones. The last name is moved last, so its presence shows that the rest are
-    /// complete.
+    /// Moves the files or folders `names` from this staging folder into `folder`. Their old
+    /// versions are removed first, so none is left among new ones. The last name is moved last, so
+    /// its presence shows that the rest are complete.
     pub fn publish_all(&self, names: &[impl AsRef<str>], folder: &Path) -> Result<(), FileError> {
         let mut old =
             names.iter().rev().map(|name| folder.join(name.as_ref())).filter(|path| path.is_file());
@@ -161,8 +163,8 @@ pub fn check_regular_file(path: &Path) -> Result<(), FileError> {
     Ok(())
 }
 
-/// Fails if `folder` holds any file that is not from an earlier output. `is_ours` recognizes those
-/// by their paths below the folder.
+/// Fails if `folder` holds any file that an earlier run of the command did not write. `is_ours`
+/// takes a file's path below the folder, and returns whether the command wrote it.
 pub fn check_replaceable(folder: &Path, is_ours: impl Fn(&str) -> bool) -> Result<(), FileError> {
     if !folder.exists() {
         return Ok(());

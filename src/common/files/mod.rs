@@ -1,4 +1,4 @@
-//! File helpers for every stage: decompression, locks, checksums and atomic writes.
+//! File helpers for the whole crate: decompression, locks, checksums and atomic writes.
 //!
 //! Two rules shape them. A kill at any moment must leave each output whole or absent, so files are
 //! written under a temporary name and then renamed. And a command must never destroy a file that it

@@ -15,8 +15,8 @@ pub fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Makes a path absolute, for a worker with another working folder. Links are not followed, since
-/// their targets may differ between machines.
+/// Makes a path absolute, so that a process with another working folder can use it. Links are not
+/// followed, since their targets may differ between machines.
 pub fn absolute(path: &Path) -> Result<PathBuf, FileError> {
     std::path::absolute(path).at("find", path)
 }

@@ -15,7 +15,8 @@ use super::{
 };
 
 const LEDGER: &str = ".failfirst-written";
-/// The files that macOS and Windows leave in a folder that was browsed. They are ignored.
+/// The files that macOS and Windows leave in a folder that was browsed. They are ignored when
+/// checking that an output folder holds only what failfirst wrote.
 const FILE_MANAGER_FILES: [&str; 2] = [".DS_Store", "Thumbs.db"];
 
 /// A set of files, each as its path below the output folder and its checksum.
@@ -31,9 +32,9 @@ pub struct OwnedOutputs {
 }
 
 impl OwnedOutputs {
-    /// Describes outputs of which the last in `names` is a manifest. `read_manifest` takes the
-    /// folder, and returns the checksums of the manifest and all it lists, or `None` if it is not
-    /// ours.
+    /// Describes the outputs `names` in `folder`, of which the last is a manifest: a file that
+    /// lists the others' checksums. `read_manifest` takes the folder, and returns the checksums of
+    /// the manifest and all it lists, or `None` if failfirst did not write it.
     pub fn with_manifest(
         folder: &Path,
         names: &[&str],
@@ -42,7 +43,8 @@ impl OwnedOutputs {
         Self { read_manifest, ..Self::with_ledger(folder, names, folder) }
     }
 
-    /// Describes outputs that have no manifest, and whose ledger is kept in `ledger_folder`.
+    /// Describes the outputs `names` in `folder`, when none of them lists the others' checksums.
+    /// Those are kept in a hidden ledger file in `ledger_folder`.
     pub fn with_ledger(folder: &Path, names: &[&str], ledger_folder: &Path) -> Self {
         Self {
             folder: folder.to_owned(),
@@ -52,14 +54,15 @@ impl OwnedOutputs {
         }
     }
 
-    /// Fails if replacing the outputs would destroy a file that is not ours.
+    /// Fails if replacing the outputs would destroy a file that failfirst did not write, or that
+    /// has been edited since.
     pub fn check(&self) -> Result<(), FileError> {
         let _lock = self.lock();
         self.verify_existing().map(drop)
     }
 
-    /// Replaces all the outputs with the staged ones. The ledger is then removed, since the new
-    /// manifest records them.
+    /// Replaces all the outputs with their new versions in `staging`. The hidden ledger of
+    /// checksums is then removed, since the manifest among the new outputs lists them.
     pub fn replace_all(&self, staging: &StagingFolder) -> Result<(), FileError> {
         let _lock = self.lock();
         let mut recorded = self.verify_existing()?;
@@ -69,7 +72,7 @@ impl OwnedOutputs {
         fs::remove_file(&self.ledger).at("remove", &self.ledger)
     }
 
-    /// Replaces the output `name` with the staged file `staged`.
+    /// Replaces the output `name` with the file called `staged` in the folder `staging`.
     pub fn replace(
         &self,
         name: &str,
@@ -84,7 +87,8 @@ impl OwnedOutputs {
         staging.publish(staged, &target)
     }
 
-    /// Records the existing outputs as ours in a new ledger, unless there is a ledger already.
+    /// Marks the existing outputs as safe to replace, by writing their checksums to the hidden
+    /// ledger file. Does nothing if there is a ledger already.
     pub fn adopt(&self) -> Result<(), FileError> {
         if self.ledger.exists() {
             return Ok(());
@@ -92,7 +96,8 @@ impl OwnedOutputs {
         self.write_ledger(&checksums(&self.folder, &self.names)?)
     }
 
-    /// Returns the checksums of the outputs that exist. Fails if any of them is not ours.
+    /// Returns the checksums of the outputs that exist. Fails if any is not among the checksums
+    /// that failfirst recorded, since someone else then wrote or edited that file.
     fn verify_existing(&self) -> Result<Checksums, FileError> {
         let ledger = fs::read(&self.ledger).ok();
         let mut ours: Checksums =

@@ -1,9 +1,9 @@
-//! Makes safe, unique file names from arbitrary text, such as variant names.
+//! Makes safe, unique file names from arbitrary text, such as the names of CI job configurations.
 
 use std::collections::HashSet;
 
-/// The longest name to produce before numbering. It leaves room for a prefix and an extension
-/// within the 255 bytes that file systems allow.
+/// The longest file name to produce, before any suffix such as `-2`. It leaves room for a prefix
+/// and an extension within the 255 bytes that file systems allow.
 const MAX_BYTES: usize = 100;
 
 /// Generates file names that are safe on every system, and distinct even where letter case is

@@ -70,8 +70,8 @@ fn unpack_file(file: File, visit: Visit<'_>) -> io::Result<()> {
     unpack_seekable(&mut file, &limit, visit)
 }
 
-/// Decompresses the whole file without keeping it, and returns whether it exceeds the limit. The
-/// file's position is restored.
+/// Decompresses the whole file without keeping it, and returns whether it expands to more than a
+/// local file may. The file's position is restored.
 fn is_too_large(mut file: &File) -> io::Result<bool> {
     let position = file.stream_position()?;
     let limit = UnpackLimit::for_file();
@@ -175,7 +175,8 @@ fn reject_unsupported<'a>(mut plain: impl Read + 'a) -> io::Result<Box<dyn Read 
     }
 }
 
-/// Rewords zstd's error for too large a window, which only its message distinguishes.
+/// Rewords zstd's error for a file whose compression window is too large, and passes any other
+/// error through. That error can be recognised only by its message.
 fn explain_window_error(cause: io::Error) -> io::Error {
     if !cause.to_string().contains("requires too much memory") {
         return cause;

@@ -13,11 +13,12 @@ const FILE_BYTES: u64 = 4 << 30;
 /// times, so a real log of any size is accepted.
 const FILE_RATIO: u64 = 100;
 const ARTIFACT_BYTES: u64 = 1 << 30;
-/// How many bytes to decompress before measuring ahead. Even the densest content of this size is
-/// parsed in a moment.
+/// How many bytes a file may expand to before its whole decompressed size is measured in a separate
+/// pass. Even the densest content of this size is parsed in a moment.
 const LOOK_AHEAD_AFTER_BYTES: u64 = 16 << 20;
 
-/// Decompresses the whole file separately, and returns whether it exceeds the limit.
+/// A callback that decompresses a whole file in a separate pass, and returns whether it expands to
+/// more than is allowed.
 type LookAhead = Box<dyn FnOnce() -> io::Result<bool>>;
 
 /// A limit on the decompressed size of one file or zip, with the count of bytes used so far.
@@ -35,29 +36,32 @@ pub struct UnpackLimit {
 }
 
 impl UnpackLimit {
-    /// Returns the limit for a local file that the user supplies.
+    /// Returns the limit on the decompressed size of a local file that the user supplies.
     pub(super) fn for_file() -> Self {
         Self::new(FILE_BYTES, FILE_RATIO)
     }
 
-    /// Returns the limit for a downloaded artifact, of which only the reports are decompressed.
+    /// Returns the limit on the decompressed size of a downloaded CI artifact. Only its test
+    /// reports are decompressed, so only they count.
     pub fn for_artifact() -> Self {
         Self::new(ARTIFACT_BYTES, 0)
     }
 
-    /// Creates a limit of `bytes`, or `ratio` times the compressed size if that is more.
+    /// Creates a limit on a file's decompressed size: `bytes`, or `ratio` times its compressed size
+    /// if that is more.
     pub fn new(bytes: u64, ratio: u64) -> Self {
         Self { bytes, ratio, ..Self::default() }
     }
 
-    /// Adds a function that measures the whole file once it starts to expand by more than the
-    /// ratio. Parsing up to the limit can take minutes and gigabytes, while only decompressing
-    /// takes a second or two.
+    /// Adds a callback that measures the file's whole decompressed size, and is called once the
+    /// part read so far has expanded by more than `ratio`. This refuses a decompression bomb early:
+    /// parsing up to the limit can take minutes and gigabytes, while only decompressing takes a
+    /// second or two.
     pub(super) fn with_look_ahead(self, look_ahead: LookAhead) -> Self {
         Self { look_ahead: Cell::new(Some(look_ahead)), ..self }
     }
 
-    /// Fails with `FileTooLarge` once the file is known to exceed the limit.
+    /// Fails with `FileTooLarge` once the file's decompressed size is known to exceed this limit.
     pub fn check(&self) -> io::Result<()> {
         if !self.will_be_exceeded.get() && !self.exceeds(self.bytes, self.compressed_size.get()) {
             return Ok(());
@@ -73,7 +77,7 @@ impl UnpackLimit {
         Err(io::Error::new(io::ErrorKind::FileTooLarge, message))
     }
 
-    /// Returns whether the bytes decompressed so far exceed both `bytes` and the ratio to
+    /// Returns whether the size decompressed so far exceeds both `bytes` and `self.ratio` times
     /// `compressed`.
     fn exceeds(&self, bytes: u64, compressed: u64) -> bool {
         self.decompressed.get() > bytes.max(compressed.saturating_mul(self.ratio))

@@ -57,10 +57,12 @@ const KEY_KINDS: &[&str] = &[
     "signing",
     "ssh",
 ];
-/// The last words of names that describe a credential without holding it, such as `TOKEN_TYPE`.
+/// The words that, at the end of a name, show that it describes a credential without holding it, as
+/// `type` does in `TOKEN_TYPE`.
 const PROPERTIES: &[&str] =
     &["count", "file", "len", "length", "limit", "method", "mode", "path", "size", "type"];
-/// The first words of names that hold a yes or no, such as `should_pass`.
+/// The words that, at the start of a name, show that it holds a boolean and not a credential, as
+/// `should` does in `should_pass`.
 const BOOLEAN_PREFIXES: &[&str] = &["should", "must", "will", "is", "has"];
 /// The values that are never credentials: booleans, and the spellings of "no value".
 const NON_SECRET_VALUES: &[&str] =

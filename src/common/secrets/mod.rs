@@ -1,4 +1,5 @@
-//! Masks credentials in text that leaves the store.
+//! Masks credentials in the text that failfirst prints or exports from its store of CI logs and
+//! reports.
 //!
 //! The store keeps the source's own text, so two jobs or tests that differ only in a credential can
 //! still be told apart. Every credential is replaced by the same [`MASK`], since even a hash of a
@@ -100,8 +101,8 @@ impl NameMasker {
     }
 }
 
-/// Returns `name #number`, or just `name` for number 1, so that the first of several equal names
-/// stays the same when a second appears.
+/// Returns `name #number`, to tell equal names apart. Number 1 gives just `name`, so that the first
+/// of several equal names stays the same when a second appears.
 pub fn numbered(name: &str, number: usize) -> String {
     if number == 1 { name.to_owned() } else { format!("{name} #{number}") }
 }

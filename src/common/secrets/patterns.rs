@@ -12,8 +12,8 @@ use super::credential_names::{STEMS, ends_in_credential, is_credential, is_plain
 
 /// A rule that recognizes one way of writing a credential.
 struct Rule {
-    /// A regex over bytes. Each of its groups must begin and end beside an ASCII character, so that
-    /// the text can be sliced there.
+    /// The regex, over bytes, that matches where a credential may be. Each of its groups must begin
+    /// and end beside an ASCII character, so that the text can be sliced there.
     pattern: String,
     /// Finds the credential in or after a match, or rejects a match that only looks like one.
     locate: Locate,
@@ -23,10 +23,11 @@ struct Rule {
 
 type Locate = fn(&str, &Captures<'_>) -> Option<Range<usize>>;
 
-/// The length up to which a number is more likely a setting than a password.
+/// The most characters in a number that is more likely a setting, as in `pad_token_id=5`, than a
+/// password.
 const SHORT_NUMBER: usize = 5;
 
-/// The patterns of tokens that their issuers mark with a prefix.
+/// The regexes of the access tokens that their issuers mark with a prefix, such as GitHub's `ghp_`.
 const TOKENS: &[&str] = &[
     r"gh[pousr]_[A-Za-z0-9]{8,}",
     r"github_pat_\w{20,}",
@@ -128,7 +129,7 @@ fn first_group(_: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     groups.iter().skip(1).flatten().next().map(|first_group| first_group.range())
 }
 
-/// Returns the range of the value that follows the match.
+/// Returns the range of the value that follows a regex match in `text`, without any quotes.
 fn following_value(text: &str, groups: &Captures<'_>) -> Option<Range<usize>> {
     Some(value_at(text, groups.get_match().end()))
 }

@@ -13,7 +13,8 @@ pub enum ColumnKind {
     /// Text that identifies something. In a column of whole numbers, `1,002` and `1002.0` are both
     /// read as `1002`, since a spreadsheet may have formatted them.
     Id,
-    /// Text that is read like an [`Id`](Self::Id), except that `1.0` stays: it may be a version.
+    /// A name that may be a number, such as a build's. It is read like an [`Id`](Self::Id), so
+    /// `1,002` becomes `1002`, except that `1.0` stays as it is: it may be a version.
     Label,
     /// A whole number.
     Integer,
@@ -37,7 +38,9 @@ pub enum Cell<'a> {
     Integer(i64),
     /// A number that may have a fraction.
     Number(f64),
-    /// A duration in seconds, whatever unit its column has for plain numbers. It is only read.
+    /// A value that the table stores as a duration, converted to seconds. That holds even where the
+    /// column's plain numbers would be in another unit. Tables are read into this kind of cell, but
+    /// never written from it.
     Duration(f64),
     /// A date and time.
     Time(Timestamp),

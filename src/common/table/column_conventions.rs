@@ -13,14 +13,16 @@ use super::header::Column;
 use super::reader_trait::Source;
 use crate::common::time::DateOrder;
 
-/// The number and date conventions of a table's columns, each detected on first use.
+/// How each of a table's columns writes numbers and dates: `1.5` or `1,5`, and day or month first.
+/// Each convention is detected on first use.
 pub(super) struct Conventions<'a> {
     source: &'a dyn Source,
     columns: &'a [Column],
     detected: Vec<Detected>,
 }
 
-/// The conventions of one column that have been detected so far.
+/// What has been detected so far of how one column writes numbers and dates, such as its decimal
+/// mark.
 #[derive(Default)]
 struct Detected {
     mark: OnceCell<Option<DecimalMark>>,
@@ -34,7 +36,8 @@ impl<'a> Conventions<'a> {
         Self { source, columns, detected: columns.iter().map(|_| Detected::default()).collect() }
     }
 
-    /// Returns a column's name as the table has it, or its usual name if the table lacks it.
+    /// Returns a column's name as the table's header spells it, or its preferred name if the table
+    /// lacks the column.
     pub(super) fn name(&self, column: usize) -> &'a str {
         let found = self.source.header().found[column].as_ref();
         found.map_or(self.columns[column].names[0], |(_, name)| name)
@@ -44,7 +47,8 @@ impl<'a> Conventions<'a> {
         self.columns[column].kind
     }
 
-    /// Returns the decimal mark that the storage format implies, for when no value shows one.
+    /// Returns the decimal mark that the table's file format implies, if any, such as the point in
+    /// comma-separated CSV. It is used when no value shows the mark.
     pub(super) fn implied_mark(&self) -> Option<DecimalMark> {
         self.source.implies_decimal_point().then_some(DecimalMark::Point)
     }
@@ -87,8 +91,8 @@ impl<'a> Conventions<'a> {
         })
     }
 
-    /// Returns whether a column's dates put the day or the month first. If none of them shows it,
-    /// another column of times decides.
+    /// Returns whether a column's dates put the day or the month first. If all of them are
+    /// ambiguous, as `01/02/2024` is, another column of dates in the table decides.
     pub(super) fn date_order(&self, column: usize) -> Option<DateOrder> {
         let shown = |column: usize| {
             *self.detected[column].order.get_or_init(|| self.find_map(column, DateOrder::infer))
@@ -96,14 +100,15 @@ impl<'a> Conventions<'a> {
         shown(column).or_else(|| self.of_kind(ColumnKind::Time).find_map(shown))
     }
 
-    /// Returns the indexes of the wanted columns of one kind that the table has.
+    /// Returns the indexes of the columns of this `kind` that the caller asked for and the table
+    /// has.
     fn of_kind(&self, kind: ColumnKind) -> impl Iterator<Item = usize> {
         let is_there = |column: usize| self.source.header().found[column].is_some();
         (0..self.columns.len()).filter(move |&column| self.kind(column) == kind && is_there(column))
     }
 
-    /// Scans a column's texts, and returns the first `Some` from `shows`. Bad rows are skipped,
-    /// since the main pass reports them.
+    /// Calls `shows` on each text cell of a column from the top, and returns its first `Some`. Bad
+    /// rows are skipped, since they are reported when the table itself is read.
     fn find_map<T>(&self, column: usize, shows: impl Fn(&str) -> Option<T>) -> Option<T> {
         let mut shown = None;
         let _ = self.source.scan(&mut |_, cells| {

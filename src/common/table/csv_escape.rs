@@ -6,7 +6,8 @@
 
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// Returns the apostrophes, if any, to write before and after a text.
+/// Returns the apostrophes, if any, to write before and after a CSV cell's text, so that no
+/// spreadsheet runs it as a formula and no reader trims its spaces.
 pub(super) fn apostrophes(text: &str) -> (&'static str, &'static str) {
     match (needs_pair(text), is_formula(text)) {
         (true, _) => ("'", "'"),
@@ -37,8 +38,8 @@ fn is_formula(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
 }
 
-/// Returns whether a text needs apostrophes on both sides: it has a space at an end, or looks like
-/// the escaped form of a text that has.
+/// Returns whether a CSV cell's text must be escaped with apostrophes on both sides: it has a space
+/// at an end, which readers would trim, or looks like the escaped form of a text that has.
 fn needs_pair(text: &str) -> bool {
     let core = text.trim_matches('\'');
     let written_with_apostrophe = text.starts_with('\'') || is_formula(text);

@@ -24,8 +24,9 @@ impl Column {
         Self { names, kind, required: false }
     }
 
-    /// Returns the index of the column whose first name is `name`, which is how a
-    /// [`Row`](super::Row) is asked for its cell. In a constant, a wrong name fails the build.
+    /// Returns the index in `columns` of the column whose preferred name is `name`. That index is
+    /// how a [`Row`](super::Row) is asked for the column's cell. In a constant, a wrong name is a
+    /// compile error.
     pub const fn index(columns: &[Self], name: &str) -> usize {
         let mut index = 0;
         while !columns[index].names[0].eq_ignore_ascii_case(name) {
@@ -34,7 +35,8 @@ impl Column {
         index
     }
 
-    /// Returns the rank of `name` among the column's names, from 0, if it is one of them.
+    /// Returns the index of `name` among the names that this column may have, where 0 is the
+    /// preferred one, or `None` if it is not one of them.
     pub(super) fn rank_of(&self, name: &str) -> Option<usize> {
         self.names.iter().position(|known| normalized(known).eq(normalized(name)))
     }
@@ -47,16 +49,19 @@ fn normalized(name: &str) -> impl Iterator<Item = char> {
 
 /// Where the columns that a reader wants are in a table.
 pub(super) struct Header {
-    /// For each wanted column, its index and its name in the table, if the table has it.
+    /// For each column that the caller asked for, its index and its name in the table, if the table
+    /// has it.
     pub(super) found: Vec<Option<(usize, String)>>,
-    /// The names of all the table's columns, wanted or not. Unnamed columns are left out.
+    /// The names of all the table's columns, whether or not the caller asked for them. Unnamed
+    /// columns are left out.
     pub(super) names: Vec<String>,
-    /// The name of a wanted column that occurs twice in the table, if any.
+    /// The name of a column that the caller asked for and that occurs twice in the table, if any.
     pub(super) repeated: Option<String>,
 }
 
 impl Header {
-    /// Matches the wanted columns to a table's column names. A preferred name wins over an alias.
+    /// Finds each of `columns` among `names`, a table's column names. A column's preferred name
+    /// wins over an alias.
     pub(super) fn locate<'a>(columns: &[Column], names: impl Iterator<Item = &'a str>) -> Self {
         let names: Vec<&str> = names.map(str::trim).collect();
         let mut repeated = None;
@@ -79,7 +84,7 @@ impl Header {
         absent.map(|(column, _)| column).filter(|column| column.required).collect()
     }
 
-    /// Fails if a required column is missing, or a wanted one occurs twice.
+    /// Fails if the table lacks a required one of `columns`, or has any of them twice.
     pub(super) fn check(&self, columns: &[Column]) -> Result<(), String> {
         let describe = |column: &&Column| match column.names {
             [name, other, ..] => format!("\"{name}\" (or \"{other}\")"),

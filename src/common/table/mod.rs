@@ -110,7 +110,7 @@ impl Table {
         found.is_some_and(|(_, name)| self.columns[column].rank_of(name) > Some(0))
     }
 
-    /// Returns the names of all the table's columns, wanted or not.
+    /// Returns the names of all the table's columns, whether or not the caller asked for them.
     pub fn column_names(&self) -> &[String] {
         &self.source.header().names
     }
@@ -155,7 +155,8 @@ impl Table {
         scanned.is_ok() && passes
     }
 
-    /// Calls `visit` for each row, and `reject` with the problem of each bad one, until it breaks.
+    /// Calls `visit` for each row, and `reject` with the problem of each bad row. Stops when
+    /// `reject` returns `Break`.
     fn walk(
         &self,
         mut visit: impl FnMut(&Row<'_>) -> Result<(), String>,

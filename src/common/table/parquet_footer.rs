@@ -8,15 +8,17 @@
 
 use parquet::errors::{ParquetError, Result};
 
-/// The two column orders in Thrift's compact encoding. Each is a union whose field 1 or 2 is an
-/// empty struct.
+/// Parquet's column sort orders `TYPE_ORDER` and, below it, `IEEE_754_TOTAL_ORDER`, in Thrift's
+/// compact encoding. Each is a union whose field 1 or 2 is an empty struct.
 const TYPE_ORDER: [u8; 3] = [0x1c, 0, 0];
 const IEEE_754_TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
 
-/// The size of what follows the column orders: the footer's stop byte, its length and `PAR1`.
+/// The number of bytes that follow the columns' sort orders at the end of a Parquet file: the
+/// footer's stop byte, its length and `PAR1`.
 const BYTES_AFTER_ORDERS: usize = 1 + 4 + 4;
 
-/// Edits the last bytes of a Parquet file to declare `TYPE_ORDER` for every column.
+/// Edits the last bytes of a Parquet file to declare the sort order `TYPE_ORDER` for every column,
+/// since older readers refuse the newer order of floating-point columns.
 ///
 /// The parquet crate writes the orders as the footer's last field. If a later version does not,
 /// this returns an error.

@@ -12,12 +12,12 @@ use super::reader_trait::{Source, Visit};
 use super::text_file::{LineCounter, NOT_UTF_8, with_text};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// The header is looked for in this many rows.
+/// How many rows at the start of a CSV file are searched for its header.
 const HEAD_ROWS: usize = 50;
 /// The most columns that a reader may ask for. A row's cells are kept on the stack.
 const MAX_COLUMNS: usize = 32;
-/// A marker that is appended to the file's text. A quote that never closes is detected by this
-/// marker ending up inside a value.
+/// A marker that is appended to a CSV file's text as it is read. A quote that never closes is
+/// detected by this marker ending up inside a value.
 const END: &str = "\n\0end\0";
 
 /// A CSV file whose separator and header have been detected.
@@ -31,8 +31,8 @@ pub(super) struct Csv {
 }
 
 impl Csv {
-    /// Detects the separator and the header from the start of the file, `head`. The header is the
-    /// first row that, with one of the separators, lacks the fewest required columns.
+    /// Detects a CSV file's separator and header from its first bytes, `head`. Each usual separator
+    /// is tried, and the header is the first row that lacks the fewest of the required `columns`.
     pub(super) fn open(path: &Path, head: &[u8], columns: &[Column]) -> Result<Self, String> {
         assert!(columns.len() <= MAX_COLUMNS);
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
@@ -108,7 +108,8 @@ impl Csv {
             && row.iter().enumerate().any(holds_rows)
     }
 
-    /// Checks a row, which must have `needed` values, and copies the wanted ones to `cells`.
+    /// Copies a CSV row's values in the requested columns to `cells`. Fails if the row has fewer
+    /// than `needed` values, has values beyond the header's, or has a stray quote.
     fn fill<'a>(
         &self,
         cells: &mut [Cell<'a>],
@@ -148,8 +149,8 @@ impl Source for Csv {
         "line"
     }
 
-    /// A comma-separated file implies the point, since spreadsheets that write a decimal comma use
-    /// another separator.
+    /// Returns whether the file is comma-separated, which implies a decimal point: spreadsheets
+    /// that write a decimal comma use another separator.
     fn implies_decimal_point(&self) -> bool {
         self.separator == b','
     }

@@ -18,7 +18,8 @@ use super::header::{Column, Header};
 use super::reader_trait::{Source, Visit};
 use super::text_file::{NOT_UTF_8, with_text};
 
-/// The header is made of the keys of this many objects at the start of the file.
+/// How many objects at the start of a JSON Lines file are scanned for keys, which serve as the
+/// table's column names.
 const HEAD_OBJECTS: usize = 1000;
 
 /// A JSON Lines file, with a header made of the keys of its first objects.
@@ -61,13 +62,15 @@ impl JsonLines {
         Ok(Self { path: path.to_owned(), columns, header })
     }
 
-    /// Returns the index of the wanted column that a key names, and the key's rank among its names.
+    /// Returns the index of the requested column that a JSON key names, and the key's index among
+    /// that column's accepted names, where 0 is the preferred one.
     fn column_of(&self, key: &str) -> Option<(usize, usize)> {
         let mut columns = self.columns.iter().enumerate();
         columns.find_map(|(index, column)| Some((index, column.rank_of(key)?)))
     }
 
-    /// Returns an object's cells in the wanted columns. `known_keys` caches `column_of`.
+    /// Returns a JSON object's values as a row, with a cell for each requested column. `known_keys`
+    /// caches the results of `column_of`.
     fn cells<'a>(
         &self,
         object: &'a Object,

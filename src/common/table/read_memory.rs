@@ -12,7 +12,7 @@ pub trait MemoryTable: Send + Sync {
     /// Returns each column's name, or an empty name for a column of lists or structures.
     fn column_names(&self) -> Vec<&str>;
 
-    /// Calls `visit` for each row from the first, until it breaks.
+    /// Calls `visit` for each row from the first, until `visit` returns `Break`.
     ///
     /// A row has a cell for each item of `columns`: that of the column at this index, or an empty
     /// one for `None`. An error says why one of those columns cannot be read.
@@ -23,7 +23,7 @@ pub trait MemoryTable: Send + Sync {
     ) -> Result<(), String>;
 }
 
-/// A [`MemoryTable`] in which the wanted columns have been located.
+/// A [`MemoryTable`], with the positions in it of the columns that the caller asked for.
 pub(super) struct InMemory {
     table: Arc<dyn MemoryTable>,
     header: Header,

@@ -1,4 +1,4 @@
-//! Reads Parquet, a batch of rows at a time, decoding only the wanted columns.
+//! Reads Parquet, a batch of rows at a time, decoding only the columns that the caller asked for.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -24,7 +24,8 @@ const BATCH_ROWS: usize = 1024;
 pub(super) struct Parquet {
     file: SerializedFileReader<File>,
     header: Header,
-    /// The units per second of each duration column, by its name.
+    /// How many of its stored units make a second, for each duration column by name: 1000 for
+    /// milliseconds.
     durations: HashMap<String, f64>,
 }
 
@@ -160,7 +161,8 @@ fn interval(bytes: &[u8]) -> Cell<'static> {
 /// One column's decoded values in a batch of rows.
 enum Batch {
     Values(Vec<Cell<'static>>),
-    /// The texts, with each run of equal ones stored once, and each row's index into them.
+    /// A column of text: its values, with consecutive equal ones stored once, and each row's index
+    /// into them.
     Texts(Vec<String>, Vec<usize>),
 }
 

@@ -1,4 +1,4 @@
-//! The interface that each way of storing a table implements for reading.
+//! The trait through which a table is read, whether it is CSV, JSON Lines, Parquet or in memory.
 
 use std::ops::ControlFlow;
 
@@ -19,9 +19,11 @@ pub(super) trait Source {
         true
     }
 
-    /// Calls `visit` for each row from the first, until it breaks. May be called many times.
+    /// Calls `visit` for each row from the first, until `visit` returns `Break`. A table may be
+    /// scanned many times.
     fn scan(&self, visit: &mut Visit<'_>) -> Result<(), String>;
 }
 
-/// Takes a row's position, and either its cells in the wanted columns or what is wrong with it.
+/// A callback for each row of a table. It takes the line or row number, and either the row's cells
+/// in the requested columns or what is wrong with the row.
 pub(super) type Visit<'a> = dyn FnMut(u64, Result<&[Cell<'_>], String>) -> ControlFlow<()> + 'a;

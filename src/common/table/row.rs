@@ -1,4 +1,5 @@
-//! Converts a row's cells to typed values, following the conventions of their whole column.
+//! Converts a table row's cells to typed values, using the decimal mark and the order of day and
+//! month that were detected for their whole column.
 
 use std::fmt::Write;
 
@@ -96,7 +97,8 @@ impl<'a> Row<'a> {
         self.count(column)
     }
 
-    /// Reads a whole number from 0, however it is stored: `1200`, `1,200` or `1200.0`.
+    /// Reads a cell as a non-negative whole number, however it is stored: `1200`, `1,200` or
+    /// `1200.0`.
     pub fn count(&self, column: usize) -> Result<Option<u64>, String> {
         let count = match self.cells[column] {
             Cell::Integer(integer) => integer.try_into().ok(),
@@ -208,8 +210,8 @@ impl<'a> Row<'a> {
         )
     }
 
-    /// Returns the value that was `read` from a cell. If there is none, fails unless the cell is
-    /// empty or holds a word such as `NA`.
+    /// Returns `read`, the result of parsing a cell. If that is `None`, fails with a message that
+    /// names what was `expected`, unless the cell is empty or holds a word such as `NA`.
     fn value_or_unknown<T>(
         &self,
         column: usize,
@@ -223,7 +225,8 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Returns whether text is one number with a decimal point, and another with a decimal comma.
+/// Returns whether text reads as different numbers with a decimal point and with a decimal comma,
+/// as `1,234` does.
 fn is_ambiguous(text: &str) -> bool {
     text.contains(['.', ','])
         && (DecimalMark::Point.parse(text).zip(DecimalMark::Comma.parse(text)))

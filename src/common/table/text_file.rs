@@ -7,7 +7,8 @@ use std::path::Path;
 
 use crate::common::files::{decode_bom, unpack};
 
-/// The header is looked for in this many bytes at the start of the file.
+/// How many bytes at the start of a CSV or JSON Lines file are read to detect its format and
+/// header.
 const HEAD_BYTES: u64 = 64 << 10;
 
 pub(super) const NOT_UTF_8: &str = "it is not UTF-8; save the file as UTF-8";
@@ -41,7 +42,8 @@ pub(super) fn head(path: &Path) -> Result<Vec<u8>, String> {
 pub(super) struct LineCounter<R> {
     text: R,
     offset: u64,
-    /// Each run of CRs and LFs that `line_at` has not yet passed, and how many lines it adds.
+    /// The byte range of each sequence of CRs and LFs that `line_at` has not yet passed, and how
+    /// many lines it ends.
     ends: VecDeque<(Range<u64>, u64)>,
     after_last_cr: Option<u64>,
     line: u64,

@@ -105,12 +105,13 @@ impl TableWriter {
 }
 
 struct CsvSink {
-    /// A writer that never quotes. We do that, since it cannot be told to quote a single cell.
+    /// The CSV writer, set never to quote. Cells are quoted before they reach it, since it cannot
+    /// be told to quote a single cell.
     writer: csv::Writer<AtomicFile>,
     separator: u8,
     scratch: String,
-    /// For each column, whether a reader can already tell that `1.234` holds decimals and not
-    /// thousands. Until then, such a number is written as `1.2340`.
+    /// For each column, whether a number has been written that shows the point to be a decimal mark
+    /// and not a thousands separator. Until then, a number such as `1.234` is written as `1.2340`.
     mark_is_clear: Vec<bool>,
 }
 

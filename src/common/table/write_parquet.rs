@@ -31,10 +31,10 @@ pub(super) struct ParquetSink {
     encoding: Option<JoinHandle<Result<Encoder, ParquetError>>>,
 }
 
-/// Encodes the rows in its buffers as one row group.
+/// Encodes buffered table rows as one Parquet row group at a time.
 struct Encoder {
-    /// A writer into memory. Its bytes are moved to the file after each row group, and the footer
-    /// is edited before it follows them.
+    /// A Parquet writer whose output goes to memory. Its bytes are moved to the file after each row
+    /// group, which lets the footer be edited before it is written to the file.
     writer: SerializedFileWriter<Vec<u8>>,
     columns: Vec<ColumnBuffer>,
 }
@@ -78,8 +78,8 @@ impl ParquetSink {
         Ok(Self { file, columns, encoding: Some(encoding) })
     }
 
-    /// Waits for the previous row group, and writes it. Then returns its encoder, which now holds
-    /// the rows that were collected meanwhile.
+    /// Waits until the previous row group is encoded, and writes it to the file. Then returns the
+    /// encoder, loaded with the rows that were collected meanwhile.
     fn next_encoder(&mut self) -> io::Result<Encoder> {
         let encoding = self.encoding.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let mut encoder = encoding.join().unwrap_or_else(|panic| resume_unwind(panic))?;

@@ -11,7 +11,8 @@ use crate::common::table::ColumnKind::{Flag, Id, Integer, Label, Number, Text, T
 use crate::common::table::{Cell, Column, Field, Row};
 use crate::dataset::{parse_test_result, single_project_check};
 
-/// Everything about one column of the results table.
+/// One column of failfirst's table of test results: its names, its description, and how its cells
+/// are written and read.
 pub(super) struct Declaration {
     /// The column's kind and names. The first name is written, and any of them is read.
     column: Column,
@@ -21,31 +22,35 @@ pub(super) struct Declaration {
     pub(super) read: Read,
 }
 
-/// The parts of a history that one row is written from.
+/// The build, job, test and result that one row of the table of test results is written from.
 pub(super) struct RowValues<'a> {
     pub(super) build: &'a Build,
-    /// The build's position from 1, if names and times alone would give another order.
+    /// The build's position in the history, from 1. It is `None` if the builds' names and times
+    /// alone give their order.
     pub(super) build_position: Option<u64>,
-    /// The build's code change as JSON, in each job's first row only.
+    /// The files and lines that the build changed, as JSON. It is set only in each job's first row.
     pub(super) change: Option<&'a str>,
     pub(super) job: &'a Job,
     pub(super) variant: &'a str,
     pub(super) test: &'a Test,
     pub(super) result: &'a TestResult,
-    /// The result's position in its job, from 1.
+    /// The test result's position among its job's results, from 1.
     pub(super) position: i64,
 }
 
-/// Which part of a history a column describes, and the function that stores its cell there.
+/// How a column of the results table is read: whether it describes a build, job, test or result,
+/// with the function that stores its cell there.
 #[derive(Clone, Copy)]
 pub(super) enum Read {
     Build(ReadInto<Build>),
     Job(ReadInto<JobBuilder>),
     Test(ReadInto<Test>),
     Result(ReadInto<TestResult>),
-    /// The column identifies or orders the row's job, so the reader uses it directly.
+    /// The column says which build or job the row belongs to, or gives the builds' order. The
+    /// table's reader handles it itself, so it has no function.
     JobKey,
-    /// The column identifies or orders the row within its job, so the reader uses it directly.
+    /// The column says which test the row is for, or gives its position in the job. The table's
+    /// reader handles it itself, so it has no function.
     RowKey,
 }
 
@@ -56,10 +61,11 @@ impl Read {
     }
 }
 
-/// Reads the cell at a column's index into part of a history, or says what is wrong with it.
+/// A function that reads a row's cell, given its column's index, into a build, job, test or result.
+/// An error says what is wrong with the cell.
 pub(super) type ReadInto<T> = fn(&mut T, &Row<'_>, usize) -> Result<(), String>;
 
-/// The columns, in the order in which they are written.
+/// The columns of failfirst's table of test results, in the order in which they are written.
 pub(super) const DECLARATIONS: &[Declaration] = &[
     Declaration {
         column: Column::required(&["build", "BuildId"], Label),
@@ -215,8 +221,8 @@ pub const FIELDS: &[Field] = &{
     fields
 };
 
-/// The columns that the reader looks for: the declared ones, then the project and a row number,
-/// which failfirst never writes.
+/// The columns to look for when a table of test results is read: those in [`DECLARATIONS`], then a
+/// project name and a row number, which failfirst never writes.
 pub(super) const COLUMNS: [Column; DECLARATIONS.len() + 2] = {
     let mut columns = [single_project_check::COLUMN; DECLARATIONS.len() + 2];
     *columns.last_mut().unwrap() = Column::optional(&["Id"], Integer);
@@ -228,8 +234,8 @@ pub(super) const COLUMNS: [Column; DECLARATIONS.len() + 2] = {
     columns
 };
 
-/// Returns the columns to look for in a published format that numbers its builds and tests, and
-/// has its own name for the build column.
+/// Returns the columns to look for in a third-party table of test results that numbers its builds
+/// and tests, and calls its build column one of `build_names`.
 pub(in crate::dataset) const fn numbered_columns(
     build_names: &'static [&'static str],
 ) -> [Column; COLUMNS.len()] {
@@ -239,7 +245,8 @@ pub(in crate::dataset) const fn numbered_columns(
     columns
 }
 
-/// Stores a cell's text unless a lesser one is stored, so that the order of rows does not matter.
+/// Copies a cell's text to `stored`, unless that holds a text that sorts before it. So where rows
+/// disagree, the value that is kept does not depend on their order.
 fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Result<(), String> {
     if let Some(text) = row.text(column, &mut String::new())
         && stored.as_deref().is_none_or(|stored| text < stored)

@@ -1,7 +1,8 @@
 //! failfirst's own dataset format: a row for each test result, in Parquet, CSV or JSON Lines.
 //!
-//! It holds all of a history except coverage and the tests that a budget deferred. [`columns`]
-//! declares each column once, and both the writer here and the reader in [`mod@read`] follow that.
+//! It holds all of a history except code coverage and which tests a job left out to fit its budget.
+//! [`columns`] declares each column once, and both the writer here and the reader in [`mod@read`]
+//! follow that.
 
 mod columns;
 mod read;

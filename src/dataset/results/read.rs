@@ -21,11 +21,12 @@ const POSITION: usize = Column::index(&COLUMNS, "position");
 const PROJECT: usize = Column::index(&COLUMNS, "project");
 const ROW_ID: usize = Column::index(&COLUMNS, "Id");
 
-/// The real names of a table's numbered tests and builds. A number with no entry is its own name.
+/// Maps the numbers by which a table names its tests and builds to their real names. A number with
+/// no entry is used as the name.
 #[derive(Default)]
 pub(in crate::dataset) struct NameMaps {
     pub(in crate::dataset) tests: HashMap<String, String>,
-    /// Each build's name and commit.
+    /// Each build's real name and commit, by its number in the table.
     pub(in crate::dataset) builds: HashMap<String, (String, Option<String>)>,
 }
 
@@ -58,7 +59,7 @@ struct Reader {
     job_columns: Vec<usize>,
     test_columns: Vec<(usize, ReadInto<Test>)>,
     result_columns: Vec<(usize, ReadInto<TestResult>)>,
-    /// The previous row's job.
+    /// The build and variant (job configuration) that identify the previous row's job.
     job: Option<(BuildId, VariantId)>,
     /// The previous row's cells in `job_columns`.
     job_cells: RepeatDetector,

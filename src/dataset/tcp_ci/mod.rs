@@ -1,7 +1,7 @@
 //! The dataset format of TCP-CI, a published study of test prioritization.
 //!
 //! A dataset is a folder of three CSV files: results in milliseconds, a list of builds, and a map
-//! from test ids to paths. It has no variants, so an export writes each build's union of them.
+//! from test ids to paths. It has one job for each build, so an export merges each build's jobs.
 
 mod read;
 mod write;

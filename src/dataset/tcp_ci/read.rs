@@ -1,4 +1,5 @@
-//! Reads TCP-CI's three tables. The results can be read without the other two.
+//! Reads the three tables of a TCP-CI dataset: the test results, the list of builds, and the map of
+//! test ids. The results can be read without the other two.
 //!
 //! TCP-CI's table of features, `dataset.csv`, repeats the results of the failing builds. It is read
 //! like the table of results.
@@ -15,11 +16,11 @@ use crate::dataset::format::{self, NoteSink};
 use crate::dataset::single_project_check::{self, SingleProjectCheck};
 use crate::dataset::{Error, parse_test_result};
 
-/// The table of test results.
+/// The file name of a TCP-CI dataset's table of test results.
 pub(super) const RESULTS_FILE: &str = "exe.csv";
-/// The list of builds, with their commits and start times.
+/// The file name of a TCP-CI dataset's list of builds, with their commits and start times.
 pub(super) const BUILDS_FILE: &str = "builds.csv";
-/// The map from the path of each test's file to its id.
+/// The file name of a TCP-CI dataset's map from the path of each test's file to the test's id.
 pub(super) const IDS_FILE: &str = "id_map.csv";
 
 const TEST: usize = Column::index(COLUMNS, "test");
@@ -88,7 +89,8 @@ fn has_own_name(table: &Table) -> bool {
     table.path().is_some_and(|file| format::normalized_name(file).starts_with("exe."))
 }
 
-/// Reads a table of results, with the list of builds and the map of ids if they are beside it.
+/// Reads a TCP-CI table of test results, with the list of builds and the map of test ids if those
+/// files are beside it.
 pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder, Error> {
     let beside = |name: &str, otherwise: &str| {
         let found = format::find_beside(table, name);
@@ -175,8 +177,8 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
     Ok(builder)
 }
 
-/// Reads a row's milliseconds as seconds. They are usually whole, so `1,042` is read as 1042, but a
-/// fraction is accepted too.
+/// Reads a row's test duration, which TCP-CI gives in milliseconds, and returns it in seconds. The
+/// milliseconds are usually whole, so `1,042` is read as 1042, but a fraction is accepted too.
 fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
     if let Cell::Duration(_) = row.cell(DURATION) {
         return parse_test_result::duration(row, DURATION);
@@ -188,8 +190,8 @@ fn seconds(row: &Row<'_>) -> Result<Option<f64>, String> {
     Ok(milliseconds.map(|milliseconds| milliseconds / 1e3))
 }
 
-/// Reads the map of ids, and returns each id's path. A renamed file has a row for each of its
-/// paths, and the last one is kept.
+/// Reads TCP-CI's `id_map.csv`, and returns the path of each test's file by the test's id. A
+/// renamed file has a row for each of its paths, and the last one is kept.
 fn read_names(path: &Path) -> Result<HashMap<String, String>, table::Error> {
     const COLUMNS: &[Column] =
         &[Column::required(&["key"], Text), Column::required(&["value"], Id)];

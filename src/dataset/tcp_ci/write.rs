@@ -20,7 +20,8 @@ pub const FIELDS: &[Field] = &[
     Field::new("verdict", Integer).about("0 for a pass, 3 for a failure of any kind."),
     Field::new("duration", Integer).about("Milliseconds. Empty if unknown."),
 ];
-/// The columns of TCP-CI's list of builds. `position` is written only where it is needed.
+/// The columns of TCP-CI's list of builds. `position` is written only if the builds' times and ids
+/// would put them in the wrong order.
 pub const BUILD_FIELDS: &[Field] = &[
     Field::new("id", Integer).about("The build's number."),
     Field::new("commits", Text).about("The commit that was built. Empty if unknown."),
@@ -34,7 +35,8 @@ const ID_FIELDS: &[Field] = &[Field::new("key", Text), Field::new("value", Integ
 /// failed assertion.
 const UNKNOWN_FAILURE: i64 = 3;
 
-/// What TCP-CI's format cannot hold, besides what no published format can.
+/// The kinds of information that an export in TCP-CI's format loses, besides those that every
+/// third-party format loses.
 const LOST: &[LossKind] = &[
     LossKind::Variants,
     LossKind::SkippedResults,
@@ -43,7 +45,8 @@ const LOST: &[LossKind] = &[
     LossKind::FailureCounts,
     LossKind::DurationPrecision,
 ];
-/// What is left empty if it is unknown, although TCP-CI's own tools expect a value.
+/// The kinds of value that a TCP-CI export leaves empty where they are unknown, although TCP-CI's
+/// own tools expect a value.
 const LEFT_EMPTY: &[LossKind] = &[LossKind::UnknownDurations, LossKind::UnknownStartTimes];
 
 pub(super) fn write(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
@@ -67,7 +70,8 @@ pub(super) fn write(request: &ExportRequest<'_>) -> Result<Losses, FileError> {
     Ok(Losses::of_published(history, LOST, LEFT_EMPTY).with_renamed(renamed))
 }
 
-/// Writes the table of results and the map of ids, numbering tests from 1 by first appearance.
+/// Writes TCP-CI's table of test results and its map from test names to ids, numbering the tests
+/// from 1 by first appearance.
 fn write_results(
     history: &History,
     jobs: impl Iterator<Item = Job>,

@@ -10,7 +10,8 @@ use super::options::{FileFormat, Label, Options};
 use super::split::Part;
 use super::summary::{PartCounts, TrainingSummary};
 
-/// Returns the card of a training dataset. `source` is the card's name for the history.
+/// Returns the dataset card: a Markdown description of a training dataset's source, rows, features
+/// and biases. `source` is what the card calls the project or dataset that the rows came from.
 pub(super) fn render(
     history: &History,
     source: &str,
@@ -67,7 +68,8 @@ pub(super) fn render(
     )
 }
 
-/// Returns a sentence for each option that shaped the rows, and `None` for each that was not used.
+/// Returns the dataset card's sentence about each export option that shaped the training rows, and
+/// `None` for each option that was not used.
 fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
     let Options { label, split, failing_only, balanced, seed } = options;
     let label = match label {
@@ -94,7 +96,8 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
     ]
 }
 
-/// Returns a sentence for each known bias that the dataset has, and `None` for each other one.
+/// Returns the dataset card's sentence about each known bias that the training dataset has, and
+/// `None` for each that it does not have.
 fn biases(
     history: &History,
     summary: &HistorySummary,
@@ -137,7 +140,8 @@ fn list(items: Vec<Option<String>>) -> String {
     items.into_iter().flatten().map(|item| format!("- {item}\n")).collect()
 }
 
-/// Escapes a name for the card, including what a site would turn into a link, mention or emoji.
+/// Escapes a name for the dataset's Markdown card, including the characters that a website would
+/// turn into a link, mention or emoji.
 fn escape(name: &str) -> String {
     crate::common::table::escape_markdown(name, "!:@")
 }

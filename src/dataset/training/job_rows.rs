@@ -1,4 +1,5 @@
-//! Walks a history in order, and computes the training rows of each job.
+//! Goes through a project's builds in order, and computes each job's training rows: the features
+//! and label of each test that it ran.
 
 use std::sync::mpsc;
 use std::thread;
@@ -15,13 +16,14 @@ use super::split::Part;
 
 /// The training rows of one job, which a ranking model takes as one query group.
 pub(super) struct Group<'a> {
-    /// The group's number, from 1 with no gaps.
+    /// The job's number as a query group of the training dataset, from 1 with no gaps.
     pub(super) number: i64,
     pub(super) part: Part,
     pub(super) build: &'a str,
     pub(super) variant: &'a str,
     pub(super) started_at: Option<Timestamp>,
-    /// The rows, sorted by test name, since the order in which the tests ran could reveal failures.
+    /// The job's training rows, one for each test. They are sorted by test name, since the order in
+    /// which the tests ran could reveal failures.
     pub(super) examples: Vec<Example<'a>>,
 }
 
@@ -34,11 +36,11 @@ pub(super) struct Example<'a> {
     pub(super) features: FeatureRow,
 }
 
-/// The number of groups that may be computed ahead of their use.
+/// How many jobs' training rows may be computed ahead, and wait in the queue to be written.
 const QUEUE: usize = 4;
 
-/// Calls `visit` with each group that has rows, while another thread computes the next ones.
-/// `parts` has each build's part of the split.
+/// Calls `visit` with the training rows of each job that has any, while another thread computes the
+/// next jobs' rows. `parts` says whether each build is in the training, validation or test set.
 pub(super) fn for_each<E>(
     history: &History,
     options: &Options,
@@ -52,7 +54,8 @@ pub(super) fn for_each<E>(
     })
 }
 
-/// Computes each group that has rows, and passes it to `send`. Stops when that returns `None`.
+/// Computes the training rows of each job that has any, in build order, and passes them to `send`.
+/// Stops when that returns `None`.
 fn walk<'h>(
     history: &'h History,
     options: &Options,
@@ -118,8 +121,8 @@ fn runs(job: &Job) -> Vec<TestRun> {
     job.candidates().map(run).collect()
 }
 
-/// Returns the sorted indexes of all the rows with the rarer label, and of a random sample of as
-/// many others.
+/// Returns the sorted indexes of the rows to keep so that both labels are equally common: all the
+/// rows with the rarer label, and a random sample of as many others.
 fn balanced(labels: &[bool], generator: &mut Generator) -> Vec<usize> {
     let (ones, zeros): (Vec<usize>, Vec<usize>) =
         (0..labels.len()).partition(|&index| labels[index]);

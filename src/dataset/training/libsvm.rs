@@ -1,5 +1,5 @@
-//! Writes training rows in LibSVM's ranking format. That has no column for the split, so each part
-//! gets a file of its own.
+//! Writes training rows in LibSVM's ranking format. That has no column to tell the training,
+//! validation and test sets apart, so each gets a file of its own.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -10,12 +10,14 @@ use super::job_rows::Group;
 use super::split::Part;
 use crate::common::files::{AtPath, AtomicFile, FileError};
 
-/// Writes the LibSVM file of each part, starting it at that part's first job.
+/// Writes a LibSVM file for each of the training, validation and test sets. Each file is created
+/// when its first job arrives.
 #[derive(Default)]
 pub(super) struct Writer(BTreeMap<Part, AtomicFile>);
 
 impl Writer {
-    /// Appends a job's rows to the file of its part, which will be published beside `path`.
+    /// Appends a job's rows to the temporary file of its set (training, validation or test), which
+    /// is beside `path`.
     pub(super) fn write(&mut self, group: &Group<'_>, path: &Path) -> Result<(), FileError> {
         let file = match self.0.entry(group.part) {
             Entry::Occupied(entry) => entry.into_mut(),
@@ -24,7 +26,8 @@ impl Writer {
         write_lines(group, file).at("write", path)
     }
 
-    /// Moves the file to `path` or, with a split, each to its [`part_path`]. Returns those paths.
+    /// Moves the finished LibSVM file to `path` or, if the dataset is split into training,
+    /// validation and test sets, each set's file to its [`part_path`]. Returns those paths.
     pub(super) fn finish(self, path: &Path, is_split: bool) -> Result<Vec<PathBuf>, FileError> {
         let publish = |(part, file): (Part, AtomicFile)| {
             let path = if is_split { part_path(part, path) } else { path.to_owned() };
@@ -34,13 +37,15 @@ impl Writer {
     }
 }
 
-/// Returns the path of one part's file, such as `NAME.train.svm` for `NAME.svm`.
+/// Returns the path of the file for the training, validation or test set, such as `NAME.train.svm`
+/// for `NAME.svm`.
 pub(super) fn part_path(part: Part, whole: &Path) -> PathBuf {
     whole.with_extension(part.as_str()).with_added_extension(whole.extension().unwrap_or_default())
 }
 
-/// Writes a line for each of a job's rows. A null feature is left out, and a 0 is written. The
-/// names in the line's comment are JSON, so that none can end the line.
+/// Writes a LibSVM line for each of a job's training rows. A null feature is left out, but one that
+/// is 0 is written. Each line ends in a comment with the names of the build, variant and test, as
+/// JSON so that no name can end the line.
 fn write_lines(group: &Group<'_>, file: &mut impl Write) -> io::Result<()> {
     for example in &group.examples {
         write!(file, "{} qid:{}", u8::from(example.label), group.number)?;

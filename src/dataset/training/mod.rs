@@ -32,9 +32,9 @@ use super::Error;
 use crate::common::files::{FileError, StagingFolder, check_regular_file, write_atomically};
 use crate::common::table::{Cell, TableWriter};
 
-/// Writes a history's training rows to `out`, in the format of its extension, and a dataset card
-/// beside it. The card appears last, so it shows that the rows are complete. `source` is the card's
-/// name for the history.
+/// Writes a history's training rows to `out`, in the format of its extension, and beside it a
+/// dataset card that describes them in Markdown. The card appears last, so it shows that the rows
+/// are complete. `source` is what the card calls the project or dataset that the rows came from.
 pub fn write(
     history: &History,
     source: &str,
@@ -74,8 +74,8 @@ pub fn write(
     Ok(written)
 }
 
-/// Calls `visit` with each training row, which has a cell for each of [`fields`]. Returns the
-/// counts of the rows, with no files.
+/// Calls `visit` with each training row, which has a cell for each of [`fields`]. Returns a summary
+/// with the counts of the rows, whose list of files is empty.
 pub(super) fn for_each_row(
     history: &History,
     options: &Options,
@@ -84,8 +84,8 @@ pub(super) fn for_each_row(
     visit_and_count(history, options, |group| table::for_each_row(group, &mut visit))
 }
 
-/// Calls `visit` with each job's rows, and returns their counts, with no files. Fails if a part of
-/// the split gets no row.
+/// Calls `visit` with each job's training rows, and returns a summary with their counts, whose list
+/// of files is empty. Fails if a requested training, validation or test set gets no row.
 fn visit_and_count(
     history: &History,
     options: &Options,

@@ -7,25 +7,28 @@ use failfirst_engine::history::ResultFlags;
 use super::split::Split;
 use crate::dataset::Error;
 
-/// The file extensions that can only mean LibSVM, and so select features with no `--format`.
+/// The file extensions that can only mean LibSVM, and so make `export` write training features even
+/// if `--format` is left out.
 pub const LIBSVM_EXTENSIONS: &[&str] = &["svm", "libsvm", "svmlight"];
 
 /// Which rows a training dataset has, and what their label is. No option changes a row's features.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
-    /// Which failures get the label 1.
+    /// Which test failures get the label 1 in the training rows. All other rows get 0.
     pub label: Label,
-    /// Where to split the builds into train, valid and test. With `None`, all are train.
+    /// Where to split the builds into training, validation and test sets. With `None`, all are in
+    /// the training set.
     pub split: Option<Split>,
-    /// Whether to keep only the jobs that have a row labelled 1.
+    /// Whether to keep only the jobs that have a row labelled 1, which marks a test failure.
     pub failing_only: bool,
-    /// Whether to sample each job of the train part down to as many rows labelled 0 as 1.
+    /// Whether to drop random rows from each job in the training set, until it has as many rows
+    /// labelled 0 as labelled 1.
     pub balanced: bool,
-    /// The seed of the sampling.
+    /// The random seed that decides which rows `balanced` keeps.
     pub seed: u64,
 }
 
-/// Which failures get the label 1.
+/// Which test failures get the label 1 in a training dataset. All other rows get 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Label {
     /// Every failure.
@@ -46,7 +49,7 @@ pub enum FileFormat {
 }
 
 impl Label {
-    /// Each label under its name, as `--label` takes it.
+    /// Each way of labelling the training rows, with its name as `--label` takes it.
     pub const NAMED: &[(&str, Self)] = &[
         ("failed", Self::Failed),
         ("first-failure", Self::FirstFailure),

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::common::time::parse_time;
 use crate::dataset::Error;
 
-/// One part of a dataset that is split for training.
+/// One part of a dataset that is split for machine learning: the training, validation or test set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -21,12 +21,13 @@ pub enum Part {
     Test,
 }
 
-/// Where to cut a history: one or two rising points, at each of which a later part begins.
+/// Where to split a history's builds into training, validation and test sets: at one cut, which
+/// gives no validation set, or at two in rising order.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Split {
-    /// The share of the builds that lie before each cut, from 0 to 1.
+    /// Cuts by proportion: the share of the builds that lie before each cut, from 0 to 1.
     Shares(Vec<f64>),
-    /// The date of each cut.
+    /// Cuts by date: the time at which each set after the training set begins.
     Dates(Vec<Timestamp>),
 }
 
@@ -41,7 +42,8 @@ impl Part {
 }
 
 impl Split {
-    /// Returns the parts that this split makes. There is a valid part only with two cuts.
+    /// Returns the sets that this split makes: training and test, with a validation set between
+    /// them only if there are two cuts.
     pub(super) fn parts(&self) -> &'static [Part] {
         let cuts = match self {
             Self::Shares(shares) => shares.len(),
@@ -50,7 +52,8 @@ impl Split {
         if cuts == 1 { &[Part::Train, Part::Test] } else { &[Part::Train, Part::Valid, Part::Test] }
     }
 
-    /// Returns the part of each build of a history.
+    /// Returns whether each of a history's builds, in order, is in the training, validation or test
+    /// set.
     pub(super) fn assign(&self, history: &History) -> Result<Vec<Part>, Error> {
         let starts = history.build_starts();
         let cuts: Vec<usize> = match self {

@@ -1,4 +1,5 @@
-//! The counts that describe a training dataset, for its card and for `export --json`.
+//! The counts that describe a training dataset, for its Markdown dataset card and for
+//! `export --json`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,25 +15,26 @@ use super::split::Part;
 pub struct TrainingSummary {
     /// The files that were written, with the dataset card last.
     pub files: Vec<PathBuf>,
-    /// The counts of each part of the split. With no split, the only part is `train`.
+    /// The counts of the training, validation and test sets. If the dataset is not split, the only
+    /// entry is `train`.
     pub parts: BTreeMap<Part, PartCounts>,
     /// For each feature, the number of rows in which it is not null.
     pub known: BTreeMap<&'static str, usize>,
 }
 
-/// The builds and rows in one part of a split.
+/// The range of builds and the counts of rows in a dataset's training, validation or test set.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PartCounts {
-    /// The name of the first build that has rows in this part.
+    /// The name of the first build that has rows in this training, validation or test set.
     pub first_build: String,
-    /// The name of the last build that has rows in this part.
+    /// The name of the last build that has rows in this training, validation or test set.
     pub last_build: String,
-    /// The number of query groups, which is one for each job.
+    /// The number of jobs that have rows. Each is one query group for a ranking model.
     pub groups: usize,
-    /// The number of rows.
+    /// The number of rows, each of which is one test in one job.
     pub rows: usize,
-    /// The number of rows labelled 1.
+    /// The number of rows labelled 1, which marks the kind of failure that `--label` selects.
     pub positive: usize,
     /// The number of rows whose test failed.
     pub failures: usize,

@@ -1,4 +1,5 @@
-//! The columns and cells of a training dataset as a table. Every part of a split is in one table.
+//! The columns and cells of a training dataset as a table. The training, validation and test sets
+//! share one table.
 
 use failfirst_engine::features::FEATURES;
 
@@ -7,8 +8,8 @@ use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Integer, Number, Text, Time};
 use crate::common::table::{Cell, Field};
 
-/// The columns before the features. The name of each one that reveals the outcome begins with
-/// `label`, so that they are easy to keep out of a model's inputs.
+/// The columns of a training table that come before the features. The name of each one that reveals
+/// the test's outcome begins with `label`, so that they are easy to keep out of a model's inputs.
 const LEADING: [Field; 11] = [
     Field::new("build", Text).about("The build's number or name in its source."),
     Field::new("variant", Text).about("The configuration that the job ran."),

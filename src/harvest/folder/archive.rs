@@ -13,8 +13,9 @@ use crate::harvest::summary::FileProblem;
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, Store, StoredFile};
 
-/// Archives each job below `root` that the store lacks, or has an older state of.
-/// `project_override` replaces the project name that the folder implies.
+/// Copies each CI job in the folder `root` into the store in `store_folder`, unless the store
+/// already has it in the same state. `project_override` replaces the project name that `root`
+/// implies.
 pub fn harvest(
     root: &Path,
     store_folder: &Path,
@@ -57,8 +58,8 @@ fn damage(job: &JobRecord, store: &Store) -> Result<Vec<FileProblem>, store::Err
     Ok(problems)
 }
 
-/// Archives a file, or each log and report in it if it is a zip. Only a failure of the store is an
-/// error. A problem with the file itself is recorded in the returned entry.
+/// Copies a file into the store or, if it is a zip, each log and report in it. Only a failure of
+/// the store is an error. A problem with the file itself is recorded in the returned entry.
 fn archive_file(name: &str, path: &Path, store: &Store) -> Result<Vec<StoredFile>, store::Error> {
     let plain_name = without_compression_suffix(name);
     let mut stored = Vec::new();

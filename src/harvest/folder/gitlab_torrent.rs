@@ -1,4 +1,5 @@
-//! Reads the list of jobs in a GitLabCI Torrent archive, from the API's JSON or from CSV.
+//! Reads the list of jobs in an archive made by GitLabCI Torrent, a tool that collects GitLab's job
+//! logs. The list is the GitLab API's JSON, or CSV.
 
 use std::io;
 use std::path::Path;
@@ -11,7 +12,7 @@ use crate::common::time::parse_time;
 use crate::harvest::service::{gitlab_build, gitlab_status};
 use crate::store::JobRecord;
 
-/// The indexes of the columns in [`COLUMNS`], starting with the job's id.
+/// The index in [`COLUMNS`] of the column with the job's id. The constants below index the others.
 const ID: usize = 0;
 const PIPELINE: usize = 1;
 const NAME: usize = 2;
@@ -68,8 +69,8 @@ pub(super) fn read_csv(path: &Path) -> io::Result<ListedJobs> {
     Ok(listed)
 }
 
-/// Adds the job in one CSV row. A time that cannot be read is returned as an error, but the job is
-/// still added, without that time.
+/// Adds the job that one CSV row describes to `listed`. A time that cannot be read is returned as
+/// an error, but the job is still added, without that time.
 fn add_row(row: &Row<'_>, listed: &mut ListedJobs) -> Result<(), String> {
     let number =
         |column| row.count(column)?.ok_or_else(|| row.unexpected_value(column, "a number"));

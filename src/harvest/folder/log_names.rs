@@ -6,7 +6,8 @@ use regex::Regex;
 
 use crate::store::{BuildRecord, JobRecord};
 
-/// The patterns of log names in published archives. Each is followed by one or more extensions.
+/// The regexes of the log file names in published archives of CI logs, such as `BUILD_SHA_JOB.log`.
+/// A name must end in one or more extensions.
 static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     [
         // TravisTorrent, with or without the build's id, and GitLabCI Torrent.
@@ -17,8 +18,9 @@ static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     .map(|stem| Regex::new(&format!(r"^{stem}(?:\.[A-Za-z0-9]+)+$")).expect("a valid pattern"))
 });
 
-/// Returns the job that a log's file name describes, if it fits a known pattern. Below the top
-/// folder the commit part must look like a real hash, since `20240105_120000_1.log` fits too.
+/// Returns the job that a log's file name describes, if it fits a known pattern such as
+/// `BUILD_SHA_JOB.log`. Unless the file is in the top folder (`at_top`), `SHA` must look like a
+/// real commit hash, since `20240105_120000_1.log` fits too.
 pub(super) fn job_in_name(file: &str, at_top: bool) -> Option<JobRecord> {
     let found = PATTERNS.iter().find_map(|pattern| pattern.captures(file))?;
     let commit = if at_top { found["sha"].to_lowercase() } else { as_commit(&found["sha"])? };

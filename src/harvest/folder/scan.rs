@@ -1,4 +1,5 @@
-//! Groups a source folder's files into jobs, by their paths and by any metadata file.
+//! Groups the files in a local folder of CI logs and reports into jobs, by their paths and by any
+//! metadata file.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -23,14 +24,15 @@ pub(super) struct ScannedFolder {
     pub stray_files: Vec<FileProblem>,
 }
 
-/// A job found in a source folder, with the files that are still to be archived.
+/// A CI job found in the folder being harvested, with its files, which are still to be copied into
+/// the store.
 pub(super) struct FoundJob {
     /// The job's metadata. Its list of files is still empty.
     pub record: JobRecord,
     pub files: Vec<FoundFile>,
 }
 
-/// A file in a source folder.
+/// A log, report or metadata file in the folder being harvested.
 pub(super) struct FoundFile {
     /// The file's path below the source folder, with forward slashes.
     pub name: String,
@@ -41,13 +43,14 @@ pub(super) struct FoundFile {
 #[derive(Default)]
 struct Scanner {
     jobs: BTreeMap<JobKey, FoundJob>,
-    /// The files that are directly in a build's folder, not in a variant's, by build.
+    /// The files that are directly in a build's folder, not in one of its subfolders for a job
+    /// configuration, by the build's name.
     loose_files: BTreeMap<String, Vec<FoundFile>>,
     metadata_files: Vec<FoundFile>,
     /// The `owner@repo` folders below the root that hold logs.
     projects: BTreeSet<String>,
-    /// The top-level folders that hold logs named after their jobs. Such a folder only groups
-    /// logs, so an empty folder in it is not a job.
+    /// The top-level folders that hold logs whose file names identify their jobs. Such a folder
+    /// only groups logs and is not a build, so an empty folder in it is not a job.
     grouping_folders: BTreeSet<String>,
     stray_files: Vec<FileProblem>,
 }
@@ -139,8 +142,8 @@ impl Scanner {
         }
     }
 
-    /// Adds a file that is in no build's folder as a job of its own. The number in its name serves
-    /// as the build's name until its log is read.
+    /// Adds a file such as `1042.log`, which is in no build's folder, as a job of its own. The
+    /// number in its name serves as the build's name until its log is read.
     fn add_numbered_file(&mut self, number: u64, file: FoundFile) {
         let id = stem(without_compression_suffix(&file.name)).to_owned();
         let build = BuildRecord { name: number.to_string(), ..BuildRecord::default() };
@@ -151,14 +154,15 @@ impl Scanner {
         self.stray_files.push(FileProblem { file: file.to_owned(), problem });
     }
 
-    /// Returns the job that has the key of `record`, adding it if it is new.
+    /// Returns the job found so far with the same build, id and attempt as `record`, adding it if
+    /// there is none.
     fn job(&mut self, record: JobRecord) -> &mut FoundJob {
         self.jobs.entry(record.key()).or_insert(FoundJob { record, files: Vec::new() })
     }
 
-    /// Makes jobs of the files that are directly in a build's folder. The reports there are one
-    /// job, together with the log if there is just one. Several logs are a job each, together with
-    /// any report of the same stem.
+    /// Groups the files that are directly in a build's folder into jobs. If there is at most one
+    /// log, it and all the reports are one job. Otherwise each log is a job, together with any
+    /// report of the same file stem, and the remaining reports are one more job.
     fn assign_loose_files(&mut self) {
         let groups = &self.grouping_folders;
         self.jobs.retain(|(build, ..), job| !job.files.is_empty() || !groups.contains(build));
@@ -220,7 +224,8 @@ fn stem(name: &str) -> &str {
     name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
-/// Returns the record of a job in the folder `build`, whose name may also be a commit hash.
+/// Returns the record of a job whose files are in the folder named `build`. That is the build's
+/// name, and also its commit if it looks like a hash.
 fn job_in_folder(build: &str, id: &str, variant: Option<&str>) -> JobRecord {
     let commit = log_names::as_commit(build);
     let build = BuildRecord { name: build.to_owned(), commit, ..BuildRecord::default() };

@@ -25,8 +25,8 @@ struct Build {
     jobs: Option<Vec<u64>>,
 }
 
-/// Returns a record for each job that the file lists. `build_names` maps the id of each job that
-/// has a log to its build's number.
+/// Returns a record for each job in the `repo-data-travis.json` at `path`. `build_names` maps the
+/// id of each job that has a log to its build's number.
 pub(super) fn read(path: &Path, build_names: &BTreeMap<&str, &str>) -> io::Result<ListedJobs> {
     let jobs_of = |build: Build| {
         let jobs: Vec<String> = build.jobs.iter().flatten().map(u64::to_string).collect();

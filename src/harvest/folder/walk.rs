@@ -31,7 +31,8 @@ const TOOL_FOLDERS: &[&[&str]] = &[
     &[".ipynb_checkpoints", ".mypy_cache", ".nox", ".pytest_cache", ".ruff_cache", ".tox", ".venv"],
 ];
 
-/// The depth of a variant's folder in the `BUILD/VARIANT` layout.
+/// The depth of the `VARIANT` folder in the layout `BUILD/VARIANT/files`, which has a folder for
+/// each job configuration of each build.
 const VARIANT_DEPTH: usize = 2;
 
 /// Walks everything below `root` in name order, following links. Hidden files, tools' folders and
@@ -65,8 +66,9 @@ fn is_hidden_or_ours(entry: &DirEntry) -> bool {
     is_hidden(entry) || entry.file_name() == "__MACOSX" || entry.file_type().is_dir() && is_ours()
 }
 
-/// Returns whether an entry's leading dot hides it. A dot does not hide a variant's folder, nor a
-/// folder that looks named by a person, such as `.NET 8`.
+/// Returns whether a file or folder counts as hidden because its name begins with a dot. A dot does
+/// not hide a job's folder in the `BUILD/VARIANT` layout, nor a folder that looks named by a
+/// person, such as `.NET 8`, unless it is a known tool's folder such as `.git`.
 fn is_hidden(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     let looks_generated = name.chars().all(|c| c.is_ascii_lowercase() || "._-".contains(c));

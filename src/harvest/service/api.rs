@@ -30,7 +30,7 @@ pub(super) struct Hosted {
     pub domain: &'static str,
     /// The base URL of the hosted API.
     pub api: &'static str,
-    /// The request rate to keep to, a little under the service's documented limit.
+    /// The most requests to send in a minute, a little under the service's documented limit.
     pub requests_a_minute: u32,
 }
 
@@ -40,14 +40,14 @@ pub(super) enum Auth {
     Header {
         name: &'static str,
         prefix: &'static str,
-        /// The variables that may hold the token, in order of preference.
+        /// The environment variables that may hold the token, in order of preference.
         variables: &'static [&'static str],
-        /// The variables that are tried first for a self-hosted server. Their tokens are never
-        /// sent to the hosted service.
+        /// The environment variables that are tried first for a self-hosted server's token. Their
+        /// tokens are never sent to the vendor's hosted service.
         self_hosted_variables: &'static [&'static str],
     },
-    /// HTTP basic authentication. The fields name the variables that hold the user, the token and
-    /// the URL of the server that those two are for.
+    /// HTTP basic authentication. The fields name the environment variables that hold the user, the
+    /// token and the URL of the server that those two are for.
     Basic { user: &'static str, token: &'static str, server: &'static str },
 }
 

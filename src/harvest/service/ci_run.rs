@@ -15,11 +15,15 @@ pub(super) struct Run {
     pub id: String,
     pub build: BuildRecord,
     pub created_at: Timestamp,
-    /// The names that the run's GitHub workflow is known by, starting with its file's stem.
+    /// The names of the run's GitHub workflow: its file's stem, name and path, and then its display
+    /// name. Empty on other services.
     pub workflow: Vec<String>,
-    /// A text that changes whenever the run's jobs do. It is `None` while the run is in progress.
+    /// A text that changes whenever the run's jobs do, which shows whether a stored run is up to
+    /// date. It is `None` while the run is in progress.
     pub version: Option<String>,
-    /// Whether the run passed or failed, as opposed to being cancelled, skipped or left waiting.
+    /// Whether the run passed or failed, as opposed to being cancelled or skipped. It is also true
+    /// of a GitLab pipeline that waits for a manual job, and of a GitHub run with no conclusion
+    /// yet.
     pub has_verdict: bool,
 }
 
@@ -29,9 +33,11 @@ pub(super) struct RunContents {
     /// Every attempt of every job, each listed once.
     pub jobs: Vec<Job>,
     pub artifacts: Vec<Artifact>,
-    /// The test reports that cannot be attributed to a single variant.
+    /// The test reports that cannot be attributed to a single job configuration, each with the
+    /// reason.
     pub unattributed: Vec<UnattributedArtifact>,
-    /// The error that kept the run's reports from being fetched. Its logs can still be.
+    /// The error that kept the run's test reports from being fetched. Its logs can still be
+    /// downloaded.
     pub error: Option<RequestError>,
 }
 
@@ -85,8 +91,9 @@ impl RunContents {
         self.unattributed.push(UnattributedArtifact { name, reason, files: Vec::new() });
     }
 
-    /// Records an error in fetching the run's reports, so that its jobs are still harvested. Only
-    /// a fatal error is passed on.
+    /// Returns these contents with any error from fetching the run's test reports recorded in them,
+    /// so that its jobs are still harvested. Only an error that must stop the whole harvest is
+    /// returned as `Err`.
     pub fn tolerate(mut self, reports: RequestResult<()>) -> RequestResult<Self> {
         match reports {
             Err(error) if error.is_fatal() => return Err(error),

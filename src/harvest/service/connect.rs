@@ -32,7 +32,8 @@ pub(super) fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Resul
     })
 }
 
-/// The runs that a listing selected, newest first, with the connection that listed them.
+/// The CI runs that passed the user's filter, newest first, with the HTTP client and the provider
+/// that listed them.
 pub(super) struct ListedRuns<'a> {
     pub client: Rc<Client<'a>>,
     pub provider: Box<dyn Provider + 'a>,
@@ -55,8 +56,8 @@ pub(super) async fn list_runs<'a>(
     try_each_api_url(remote, network, progress, list).await
 }
 
-/// Calls `request` with a client for each URL that the API may be at, until one of them seems to
-/// be the API.
+/// Calls `request` with a client for each base URL that the service's API may be at, until one
+/// gives an answer that does not suggest a wrong URL, as a 404 or a web page does.
 pub(super) async fn try_each_api_url<'a, T>(
     remote: &RemoteProject,
     network: &NetworkOptions,

@@ -1,6 +1,6 @@
 //! Identifies the CI job that this process is running in, from the service's environment variables.
-//! The job gets the same keys as in a harvest, so that a recorded and a harvested job can be
-//! matched.
+//! The job gets the same build name and id as when it is downloaded from the service, so that
+//! results recorded inside it can be matched with the download.
 
 use serde_json::Value;
 
@@ -24,7 +24,8 @@ pub struct CurrentJob {
     pub workflow: Option<String>,
     /// The attempt number of the job's GitHub run.
     pub attempt: Option<u32>,
-    /// Whether the other jobs of a matrix would have the same name.
+    /// Whether the other jobs of a build matrix would have the same `name` as this one, so that it
+    /// may not identify the job.
     pub may_share_name: bool,
 }
 
@@ -35,7 +36,8 @@ impl CurrentJob {
     }
 }
 
-/// Reads the current GitHub Actions job. The variables name neither its id nor its matrix values.
+/// Reads the current GitHub Actions job from its environment variables, which give neither its id
+/// nor its matrix values.
 fn on_github() -> Option<CurrentJob> {
     let run = env("GITHUB_ACTIONS").and(env("GITHUB_RUN_ID"))?;
     // For a pull request GITHUB_SHA is a merge commit, but the API lists the run under its head.

@@ -12,8 +12,8 @@ use super::{BuildFilter, ComparisonRequest, ComparisonResult, ServiceSource};
 use crate::harvest::Error;
 use crate::store::ChangeStatus;
 
-/// Requests each build's change from the service that hosts the project's code, and passes each
-/// result to `save` as it arrives, so that an interruption loses none.
+/// Requests the files that each build changed from the service that hosts the project's code, and
+/// passes each result to `save` as it arrives, so that an interruption loses none.
 ///
 /// Sends no request if no service is known to host the code, or if that is a different service from
 /// `remote`'s and the user has no token for it.

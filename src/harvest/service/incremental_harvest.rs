@@ -23,8 +23,9 @@ use super::{BuildFilter, FetchOptions, ServiceSource};
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, Store};
 
-/// Downloads the project's jobs that the store in `folder` lacks. `project_override` replaces the
-/// project's name, and also allows a store that was filled from another server.
+/// Downloads the project's CI jobs that the store in `folder` lacks. `project_override` replaces
+/// the project's name, and also skips the check that the store's earlier jobs came from the same
+/// server.
 pub fn harvest(
     ServiceSource { remote, options, network }: &ServiceSource,
     folder: &Path,

@@ -1,4 +1,5 @@
-//! Collects and filters the runs that a provider lists, and tells the provider when to stop paging.
+//! Collects and filters the runs that a CI service lists page by page, and decides when no more
+//! pages are needed.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
@@ -16,7 +17,8 @@ const MAX_SUGGESTIONS: usize = 8;
 #[derive(Clone)]
 pub(super) struct Listing<'a> {
     pub(super) filter: &'a BuildFilter,
-    /// The time before which no run has changed since an earlier harvest, so that paging can stop.
+    /// The creation time at which listing can stop, since no older run has changed since an earlier
+    /// harvest.
     pub(super) cutoff: Option<Timestamp>,
     /// The ids of the runs that an earlier harvest left incomplete. They are kept even beyond
     /// `max_builds`.
@@ -25,7 +27,8 @@ pub(super) struct Listing<'a> {
     /// The ids of the runs listed so far. Pages shift as builds arrive, so a run may be listed
     /// twice.
     seen: HashSet<String>,
-    /// The runs that the filter accepted. A provider may add to them what it learns later.
+    /// The runs that the user's filter accepted. The code for a CI service may update them with
+    /// what it learns later in the listing.
     pub(super) runs: Vec<Run>,
     /// The branches, workflows and events of the runs that the filter rejected.
     rejected: [BTreeSet<String>; 3],
@@ -67,8 +70,8 @@ impl<'a> Listing<'a> {
         }
     }
 
-    /// Returns the selected runs, newest first. If the filter rejected them all, the user is told
-    /// which values there are.
+    /// Returns the runs that the user's filter selects, newest first. If it rejected them all, the
+    /// user is told which branches, workflows and events the runs had.
     pub(super) fn finish(mut self) -> Vec<Run> {
         if self.runs.is_empty() && self.cutoff.is_none() && !self.seen.is_empty() {
             let kinds = ["branches", "workflows", "events"].iter().zip(&self.rejected);

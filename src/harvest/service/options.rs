@@ -41,7 +41,8 @@ pub struct FetchOptions {
     /// Name patterns of the artifacts to download. If there are none, each artifact's name and
     /// size decide whether it is downloaded.
     pub artifacts: Vec<String>,
-    /// Whether to examine every run again, and request again the logs that were reported gone.
+    /// Whether to examine every CI run again, even if it is stored and unchanged, and to request
+    /// again the logs that an earlier harvest found expired, removed or empty.
     pub recheck: bool,
 }
 
@@ -90,8 +91,8 @@ impl BuildFilter {
     }
 }
 
-/// Writes the filter as command-line options. Different filters produce different text, which the
-/// name of a harvest's cursor relies on.
+/// Writes the filter as command-line options. Different filters must produce different text, since
+/// the text is part of the key under which a harvest saves how far it got.
 impl fmt::Display for BuildFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut options = Vec::new();
@@ -105,7 +106,8 @@ impl fmt::Display for BuildFilter {
     }
 }
 
-/// Normalizes an event's name, since services use different words for the same event.
+/// Converts the name of a build's triggering event to one spelling for all CI services:
+/// `merge_request` becomes `pull_request`, and `cron` becomes `schedule`.
 pub(super) fn normalize_event(event: &str) -> String {
     match event.to_lowercase().replace(['-', ' '], "_").as_str() {
         "merge_request" | "merge_request_event" | "external_pull_request_event" => "pull_request",

@@ -31,13 +31,15 @@ pub struct RemoteProject {
 }
 
 impl RemoteProject {
-    /// Parses a source, and returns `None` if it names no service and so may be a folder. No error
-    /// message repeats a URL, which may hold a password.
+    /// Parses a project's address, such as `github:owner/repo` or a URL. Returns `None` if it names
+    /// no CI service and so may be a folder. No error message repeats a URL, which may hold a
+    /// password.
     pub fn parse(source: &str, api_url: Option<&str>) -> Result<Option<Self>, Error> {
         Self::parse_in(source, api_url, &env_variable)
     }
 
-    /// Parses a source that cannot be a folder. A bare `owner/repo` is taken to be on GitHub.
+    /// Parses a project's address, such as `gitlab:group/project`, where a local folder is not an
+    /// option. A bare `owner/repo` is taken to be on GitHub.
     pub fn parse_project(source: &str, api_url: Option<&str>) -> Result<Self, Error> {
         match Self::parse(source, api_url)? {
             Some(remote) => Ok(remote),
@@ -50,7 +52,8 @@ impl RemoteProject {
         self.service.scheme == other.service.scheme
     }
 
-    /// Returns a remote with no project, for requests to the server as a whole, such as a search.
+    /// Returns a CI server's address and token with an empty project name, for requests to the
+    /// server as a whole, such as a search.
     pub(super) fn server(service: &'static Service, api_url: Option<&str>) -> Result<Self, Error> {
         let server = api_url.map(|text| parse_http_url(text, "--api-url")).transpose()?;
         Self::new(service, server, &env_variable)
@@ -110,8 +113,9 @@ impl RemoteProject {
         (Some(url) != hosted).then(|| url.to_owned())
     }
 
-    /// Returns the project on the service that hosts its code. Travis hosts no code, and its hosted
-    /// instance builds from GitHub.
+    /// Returns this project's address on the service that hosts its code, which is the same service
+    /// except for Travis. Travis hosts no code: its hosted instance builds from GitHub, and a
+    /// self-hosted one gives `None`.
     pub(super) fn code_host(&self) -> Option<Self> {
         if self.service.scheme != travis::SERVICE.scheme {
             return Some(self.clone());
@@ -134,8 +138,9 @@ impl RemoteProject {
         self.token.as_ref().is_some_and(|token| token.source == IN_URL)
     }
 
-    /// Fails if a token from the environment would be sent to a server that only a project list
-    /// names. The list may be somebody else's, and must not choose where a token goes.
+    /// Checks a project that was read from a file listing projects. Fails if a token from an
+    /// environment variable would be sent to a server other than the service's default one. The
+    /// list may be somebody else's, and must not choose where a token goes.
     pub fn check_listed_server(&self) -> Result<(), String> {
         let source = self.token.as_ref().map(|token| token.source);
         match source.filter(|&source| source != IN_URL && self.api_url().is_some()) {
@@ -152,8 +157,9 @@ impl RemoteProject {
     }
 }
 
-/// Returns the service that a source names by its prefix or its domain, and the rest of the source.
-/// Returns `None` if the source is neither prefixed nor a URL.
+/// Returns the CI service that a project's address names, by a prefix such as `github:` or by its
+/// URL's domain, and the address without that prefix. Returns `None` if the address is neither
+/// prefixed nor a URL.
 fn split_service(source: &str) -> Result<Option<(&'static Service, &str)>, Error> {
     let Some((scheme, rest)) = source.split_once(':') else { return Ok(None) };
     if let Some(service) = SERVICES.iter().find(|known| known.scheme.eq_ignore_ascii_case(scheme)) {
@@ -222,8 +228,8 @@ fn parse_http_url(text: &str, what: &str) -> Result<Url, Error> {
 mod tests {
     use super::RemoteProject;
 
-    /// Parses a source, and describes the result: its source, API URLs and token source, or the
-    /// error.
+    /// Parses a project's address, and returns as text either the project, its API URLs and where
+    /// its token came from, or the error.
     fn read(source: &str, api_url: Option<&str>, env: &[(&str, &str)]) -> String {
         let env = |name: &str| env.iter().find(|pair| pair.0 == name).map(|pair| pair.1.to_owned());
         match RemoteProject::parse_in(source, api_url, &env) {

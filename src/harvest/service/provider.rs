@@ -14,19 +14,23 @@ use crate::store::{BuildRecord, ChangeStatus};
 
 /// The static description of a supported CI service, with the constructor of its [`Provider`].
 pub(super) struct Service {
-    /// The prefix that selects this service in a source, as `github` does in `github:owner/repo`.
+    /// The prefix that selects this service in a project's address, as `github` does in
+    /// `github:owner/repo`.
     pub scheme: &'static str,
     /// The service's own word for a [`Run`], such as `pipeline`.
     pub run_noun: &'static str,
-    /// An example of a source on this service, for error messages.
+    /// An example of a project's address on this service, such as `github:owner/repo`, for error
+    /// messages.
     pub example: &'static str,
     pub api: Api,
     /// Whether the service's runs belong to workflows, so that `--workflow` applies.
     pub has_workflows: bool,
-    /// How far before the point that an earlier harvest reached a listing must go to find every
-    /// changed run. `None` means that the whole history must be listed.
+    /// How much older than the point that the previous harvest reached a run can be and still have
+    /// changed, as by a re-run. Runs are listed again that far back. `None` means that the whole
+    /// history must be listed.
     pub look_back: Option<SignedDuration>,
-    /// Creates the provider for a project, given its path on the service.
+    /// Creates the [`Provider`] that lists a project's runs and jobs, given an HTTP client and the
+    /// project's path on the service.
     pub provider: for<'a> fn(Rc<Client<'a>>, String) -> Box<dyn Provider + 'a>,
 }
 

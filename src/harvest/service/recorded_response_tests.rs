@@ -1,5 +1,6 @@
-//! Tests the providers against responses recorded from the real services. Those belong to other
-//! people, so they are read from `../shared/providers` and are not part of this repository.
+//! Tests the code for each CI service against responses recorded from the real service. Those
+//! belong to other people, so they are read from `../shared/providers` and are not part of this
+//! repository.
 
 use std::collections::BTreeSet;
 use std::fs;

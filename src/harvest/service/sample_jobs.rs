@@ -18,13 +18,15 @@ use super::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
 use crate::harvest::Error;
 use crate::store::{JobRecord, NoLog, ServiceStatus, Store};
 
-/// How many builds to list at first, and how many if none of those tested a change.
+/// How many of the newest builds to list when sampling a project: first the smaller number, then
+/// the larger if none of those passed or failed on a push or pull request.
 const BUILDS_LISTED: [usize; 2] = [30, 500];
 const RUNS_SAMPLED: usize = 8;
 const RUNS_PER_WORKFLOW: usize = 3;
 
-/// Creates a store in `folder` with at most `logs` logs of the project, and returns it with whether
-/// the project has any build. The sampled runs' other jobs are stored as not fetched.
+/// Downloads a sample of at most `logs` of the project's job logs into a new store in `folder`.
+/// Returns the store, and whether the project has any build. The sampled runs' other jobs are
+/// stored as not fetched.
 pub fn sample(
     remote: &RemoteProject,
     logs: usize,
@@ -76,8 +78,8 @@ fn tested_a_change(run: &Run) -> bool {
     run.has_verdict && matches!(event.as_deref(), Some("push" | "pull_request"))
 }
 
-/// Picks the finished runs to sample, newest first. Those that tested a change are preferred, and
-/// the picks are spread over the workflows.
+/// Picks the finished CI runs to sample, newest first. Those that passed or failed on a push or
+/// pull request are preferred, and the picks are spread over the workflows.
 fn choose_runs(mut runs: Vec<Run>) -> Vec<Run> {
     runs.retain(|run| run.version.is_some());
     runs.sort_by_key(|run| (!tested_a_change(run), !run.has_verdict));
@@ -91,8 +93,9 @@ fn choose_runs(mut runs: Vec<Run>) -> Vec<Run> {
     runs
 }
 
-/// Marks all but `logs` of the jobs' logs as not to be fetched. Every matrix keeps one log before
-/// any keeps a second, and those with "test" in their name come first.
+/// Limits a sample to `logs` job logs, by marking the other jobs' logs as not to be fetched. Every
+/// build matrix keeps one log before any keeps a second, and matrices with "test" in their name
+/// come first.
 fn limit_logs<'a>(jobs: impl Iterator<Item = &'a mut Job>, logs: usize) {
     let mut jobs: Vec<_> =
         jobs.filter(|job| matches!(job.log, Log::At(_) | Log::PerhapsAt(_))).collect();

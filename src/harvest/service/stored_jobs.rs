@@ -16,8 +16,8 @@ pub(super) struct StoredJobs {
 }
 
 impl StoredJobs {
-    /// Loads the store's records. A job whose file was deleted from the store, as a damaged file
-    /// should be, counts as never fetched, and its run as incomplete.
+    /// Loads the store's job and run records. A job whose log or report is missing from the store,
+    /// as after a damaged one was removed, counts as never fetched, and its run as incomplete.
     pub(super) fn load(store: &Store) -> Result<Self, store::Error> {
         let mut stored = Self { jobs: BTreeMap::new(), runs: store.runs()?, is_intact: true };
         let mut intact_jobs = HashSet::new();
@@ -50,8 +50,8 @@ impl StoredJobs {
         self.runs.iter().filter_map(move |(name, run)| Some((name.strip_prefix(&prefix)?, run)))
     }
 
-    /// Returns the stored record of a listed job, and sets the attempt in `record` if the service
-    /// gave none.
+    /// Returns the stored record of the job attempt that `record` describes, if there is one. Also
+    /// sets the attempt number in `record` if the CI service gave none.
     ///
     /// Travis reuses a restarted job's id and erases its old log, so a job whose start time differs
     /// from those stored is numbered as a further attempt.

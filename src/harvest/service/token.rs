@@ -18,7 +18,8 @@ pub(super) struct Token {
     pub(super) secret: String,
 }
 
-/// Looks up an environment variable. Tests replace the real environment with their own.
+/// A function that looks up an environment variable. Tests pass their own in place of the real
+/// lookup.
 pub(super) type Env<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Returns an environment variable's trimmed value, unless it is unset or blank.

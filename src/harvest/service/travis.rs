@@ -1,5 +1,5 @@
-//! The Travis CI provider, for version 3 of its API. Travis has logs, but no test reports or
-//! artifacts.
+//! Lists a project's builds and jobs on Travis CI, through version 3 of its API. Travis has logs,
+//! but no test reports or artifacts.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -150,8 +150,9 @@ impl Provider for Travis<'_> {
 }
 
 impl Travis<'_> {
-    /// Converts a Travis job. A restart keeps the job's id, so jobs with different ids are never
-    /// attempts at one job, and each gets its own `lane`.
+    /// Converts a Travis job into a [`ci_run::Job`], which is the same for every CI service. `lane`
+    /// is its position in the build, which keeps jobs of the same name from being taken for
+    /// attempts at one job. On Travis they never are, since a restart keeps the job's id.
     fn job(&self, run: &Run, job: Job, lane: u32) -> ci_run::Job {
         let id = job.id.to_string();
         let status = status(job.state.as_deref());
@@ -180,7 +181,7 @@ impl Travis<'_> {
 }
 
 impl Build {
-    /// Converts the build into the form that all services share.
+    /// Converts the Travis build into a [`Run`], which is the same for every CI service.
     pub(super) fn to_run(&self) -> Run {
         let jobs = self.jobs.as_deref().unwrap_or_default();
         // A restart changes the build's own times, but not when its jobs were created.
@@ -221,8 +222,8 @@ fn status(state: Option<&str>) -> Option<ServiceStatus> {
     }
 }
 
-/// Deserializes a job's configuration as text, keeping only its name and the keys that can tell
-/// variants apart. Scripts and encrypted values are dropped.
+/// Deserializes a Travis job's configuration as text, keeping only its name and the keys that can
+/// tell the jobs of a build matrix apart, such as `os`. Scripts and encrypted values are dropped.
 fn variant_keys<'de, D: Deserializer<'de>>(config: D) -> Result<Option<JobConfig>, D::Error> {
     let Value::Object(config) = Value::deserialize(config)? else { return Ok(None) };
     let kept = config.into_iter().filter(|(key, _)| key == "name" || is_travis_variant_key(key));

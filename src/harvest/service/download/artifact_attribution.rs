@@ -75,7 +75,8 @@ impl Candidate<'_> {
     }
 }
 
-/// Returns each job's last attempt that had begun when the artifact was created.
+/// Returns each job's last attempt that had begun when the artifact was created. Only those can
+/// have uploaded it.
 fn latest_attempts<'a>(artifact: &Artifact, jobs: &'a [Candidate<'a>]) -> Vec<&'a Candidate<'a>> {
     let had_begun = |job: &&Candidate<'_>| {
         artifact.created_at.is_none_or(|created| job.record.started_at <= Some(created))
@@ -87,8 +88,9 @@ fn latest_attempts<'a>(artifact: &Artifact, jobs: &'a [Candidate<'a>]) -> Vec<&'
     latest.into_values().collect()
 }
 
-/// Returns the jobs whose names best match an artifact's `words`. Every word in `part` of a job's
-/// name must be among them. Words in the same order win, and then more words.
+/// Returns the jobs whose names best match `words`, the words of an artifact's name. `part` picks
+/// the part of a job's name to compare, and all its words must be in `words`. A job whose words
+/// come in the same order wins, and then one with more words.
 fn best_name_matches<'a>(
     jobs: &[&'a Candidate<'a>],
     words: &[String],
@@ -134,8 +136,8 @@ mod tests {
     /// A job's name, start, end, and the name and id of any upload in its log.
     type Job<'a> = (&'a str, i64, i64, Option<(&'a str, Option<u64>)>);
 
-    /// Returns the index of the job that uploaded an artifact with this name, this time and the id
-    /// 7.
+    /// Returns the index of the job in `jobs` that is taken to have uploaded an artifact called
+    /// `name`, created at `created`, with the id 7.
     fn find(name: &str, created: i64, jobs: &[Job<'_>]) -> Option<usize> {
         let at = |second| Timestamp::from_second(second).ok();
         let record = |(attempt, &(name, start, end, _)): (u32, &Job<'_>)| JobRecord {

@@ -29,8 +29,8 @@ impl Artifact {
         RESULT_WORDS.iter().any(|word| name.contains(word))
     }
 
-    /// Returns why the artifact should not be downloaded, or `None` if it should. `patterns` are
-    /// those of `--artifact`, which replace the size limits.
+    /// Returns why the artifact should not be downloaded, or `None` if it should. If the user gave
+    /// `--artifact` name `patterns`, only they decide. Otherwise its size does.
     pub(super) fn reason_to_skip(&self, patterns: &[String]) -> Option<String> {
         if !patterns.is_empty() {
             let is_wanted = patterns.iter().any(|pattern| matches(pattern, &self.name));
@@ -43,8 +43,8 @@ impl Artifact {
     }
 }
 
-/// Archives the test reports in a downloaded artifact, each named `artifact-ID/PATH`. A download
-/// that is not a zip is one file, named after the artifact.
+/// Copies the test reports in a downloaded artifact into the store, each named `artifact-ID/PATH`.
+/// A download that is not a zip is one file, named after the artifact.
 ///
 /// The outer error is the store's. The inner one means that the artifact is damaged or, with the
 /// kind `FileTooLarge`, that it exceeds `limit`.

@@ -1,5 +1,5 @@
-//! Downloads a run's artifacts, and adds the reports in each to the job that uploaded it, or else
-//! sets them aside.
+//! Downloads a CI run's artifacts, and adds the test reports in each to the job that uploaded it,
+//! or else records why they cannot be used.
 
 use std::io;
 use std::sync::Arc;
@@ -28,8 +28,9 @@ enum Outcome {
 }
 
 impl Downloader<'_> {
-    /// Downloads the artifacts that the store lacks, and updates the records of the run and its
-    /// jobs. `jobs` is in the provider's order, with `None` for a job that is still running.
+    /// Downloads a run's artifacts that are not stored yet, and updates the records of the run and
+    /// its jobs. `jobs` is in the order in which the CI service's jobs were listed, with `None` for
+    /// a job that is still running.
     pub(super) async fn download_artifacts(
         &self,
         artifacts: Vec<Artifact>,
@@ -98,8 +99,9 @@ impl Downloader<'_> {
         Ok(())
     }
 
-    /// Returns the artifacts to download now, each with the job that uploaded it. Those that are
-    /// stored already are left out, and so are those whose uploader a later log could still reveal.
+    /// Returns a run's artifacts to download now, each with the job that uploaded it. Those that
+    /// are stored already are left out, and so are those whose uploader could still be revealed by
+    /// a job log that has not arrived.
     fn select_artifacts(
         &self,
         mut artifacts: Vec<Artifact>,

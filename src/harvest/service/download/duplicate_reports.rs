@@ -7,8 +7,8 @@ use failfirst_extractors::ServiceReport;
 
 use crate::store::{self, JobRecord, Store, StoredFile};
 
-/// Removes from `uploaded`, and returns, the copies of reports from the jobs in `others` that ended
-/// before `job` began.
+/// Removes from `uploaded`, the test reports that `job` uploaded, those that are copies of reports
+/// from the jobs in `others` that ended before it began. Returns the removed files.
 pub(super) fn remove_copies(
     uploaded: &mut Vec<StoredFile>,
     job: &JobRecord,

@@ -4,9 +4,11 @@ use crate::harvest::Error;
 use crate::harvest::service::http::{ErrorKind, RequestError};
 use crate::harvest::summary::FailedDownload;
 
-/// How many new failures, with no success between them, stop a harvest.
+/// How many failed downloads, with no success between them, stop a harvest. One that also failed in
+/// an earlier harvest does not count.
 const MAX_FAILURES_IN_A_ROW: usize = 20;
-/// How many failures one "403 Forbidden" counts as, since the token may lack a permission.
+/// How many failed downloads one "403 Forbidden" counts as, towards the number in a row that stops
+/// a harvest. It weighs more since the token may lack a permission.
 const FORBIDDEN_WEIGHT: usize = 4;
 
 /// The downloads that have failed in one harvest.
@@ -24,8 +26,9 @@ impl FailureTracker {
     }
 
     /// Records that `what` could not be fetched, and fails if the harvest should stop. `is_new` is
-    /// false if it also failed in an earlier harvest. Such a download, or one that is gone, says
-    /// nothing about the service as a whole, so it does not lengthen the streak.
+    /// false if it also failed in an earlier harvest. Such a download, or one that the service no
+    /// longer has, says nothing about the service as a whole, so it does not count towards the
+    /// limit on failures in a row.
     pub fn add(&mut self, what: String, error: &RequestError, is_new: bool) -> Result<(), Error> {
         let weight = if error.kind == ErrorKind::MaybeForbidden { FORBIDDEN_WEIGHT } else { 1 };
         self.failures_in_a_row += if is_new && !error.is_gone() { weight } else { 0 };

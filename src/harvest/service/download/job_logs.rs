@@ -103,8 +103,9 @@ fn is_empty(download: &mut SpooledTempFile) -> bool {
     download.rewind().is_ok() && length.is_ok_and(|length| length == 0)
 }
 
-/// Extracts all of a job's files into the store's cache now, while other downloads continue.
-/// Returns what the log says about the job.
+/// Extracts the test results from all of a job's logs and reports into the store's cache now, while
+/// other downloads continue. Returns what the log says about the job, such as which artifacts it
+/// uploaded.
 fn extract_files(record: &JobRecord, store: &Store) -> Result<JobFacts, store::Error> {
     let mut facts = JobFacts::default();
     for file in &record.files {

@@ -42,9 +42,10 @@ pub(super) struct Downloader<'a> {
     workers: Semaphore,
     summary: RefCell<HarvestSummary>,
     failures: RefCell<FailureTracker>,
-    /// Whether the store has any job's file, from this harvest or an earlier one.
+    /// Whether the store has at least one log or report, from this harvest or an earlier one.
     has_any_file: Cell<bool>,
-    /// Whether only some jobs' logs are being fetched, and so only those jobs' artifacts.
+    /// Whether only a sample of the jobs' logs is being fetched, in which case only those jobs'
+    /// artifacts are fetched too.
     pub(super) is_sampling: bool,
 }
 
@@ -81,14 +82,15 @@ impl<'a> Downloader<'a> {
         }
     }
 
-    /// Returns the version to store for a run that has ended. It includes the `--artifact`
-    /// patterns, so that a harvest with other patterns looks at the run again.
+    /// Returns the text that is stored with a CI run to detect later whether it has changed, or
+    /// `None` if it has not ended. It includes the `--artifact` patterns, so that a harvest with
+    /// other patterns looks at the run again.
     fn version_of(&self, run: &Run) -> Option<String> {
         Some([&[run.version.clone()?], &self.options.artifacts[..]].concat().join(" "))
     }
 
-    /// Returns whether the store has the run in its current state and no recheck was asked for. If
-    /// so, counts the run's jobs as unchanged.
+    /// Returns whether a CI run can be skipped: it has not changed since it was stored, and the
+    /// user did not ask to recheck stored runs. If so, counts its jobs as unchanged in the summary.
     pub(super) fn skip_if_unchanged(&self, run: &Run) -> bool {
         let name = self.service.run_name(&run.id);
         let Some(stored) = self.stored.runs.get(&name) else { return false };
@@ -161,7 +163,8 @@ impl<'a> Downloader<'a> {
         self.failures.borrow_mut().add(record.name.clone(), error, is_new)
     }
 
-    /// Runs work that compresses, extracts or syncs on another thread, so that downloads continue.
+    /// Runs `work` on a blocking thread, so that downloads continue while it compresses files,
+    /// extracts test results or syncs to disk.
     async fn on_worker<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Store, &TokenMask) -> Result<T, store::Error> + Send + 'static,
@@ -188,7 +191,8 @@ impl<'a> Downloader<'a> {
     }
 }
 
-/// Adds an unusable report or artifact to a run's sorted list, replacing any of the same name.
+/// Records in a run that one of its test reports or artifacts cannot be used. The run's list of
+/// those stays sorted by name, and any entry of the same name is replaced.
 fn set_aside(run: &mut RunRecord, artifact: UnattributedArtifact) {
     match run.strays.binary_search_by(|other| other.name.cmp(&artifact.name)) {
         Ok(index) => run.strays[index] = artifact,

@@ -8,8 +8,9 @@ use std::collections::BTreeMap;
 
 use super::responses::Job;
 
-/// Drops the copies, and returns each job that really ran with its lane: its position, from 1,
-/// among the jobs of the same name.
+/// Returns the job attempts of a GitHub run that really ran, without the copies that a partial
+/// re-run lists of the jobs it did not re-run. Each comes with its lane: its position, from 1,
+/// among the jobs of the same name, which stays the same across its attempts.
 pub(super) fn distinct(mut listed: Vec<Job>) -> Vec<(Job, u32)> {
     listed.sort_by_key(|job| (job.id, job.run_attempt));
     listed.dedup_by_key(|job| (job.id, job.started_at));
@@ -54,8 +55,9 @@ fn times(job: &Job) -> [Option<jiff::Timestamp>; 2] {
 mod tests {
     use super::*;
 
-    /// Takes each job's attempt, start and whether it passed. Returns the index and lane of each
-    /// job that is kept.
+    /// Calls `distinct` on jobs of one name, each given as its attempt, its start and whether it
+    /// passed. Returns the index of each job that is kept, and its lane: its position among the
+    /// jobs of that name.
     fn lanes(jobs: &[(u32, i64, bool)]) -> Vec<(u64, u32)> {
         let job = |(&(attempt, start, passed), id): (&(u32, i64, bool), u64)| Job {
             id,

@@ -1,4 +1,4 @@
-//! The GitHub Actions provider.
+//! Lists a project's runs, jobs and artifacts on GitHub Actions.
 //!
 //! GitHub lists workflow runs, and the runs that one push or pull request started are treated as
 //! one build. It has no API for test reports, so reports come from a run's artifacts.
@@ -131,7 +131,8 @@ impl Provider for GitHub<'_> {
         contents.tolerate(found)
     }
 
-    /// Requests a single commit per page, since the first page has all the changed files anyway.
+    /// Asks GitHub for the files that differ between two commits. It requests a single commit per
+    /// page, since the first page has all the changed files anyway.
     async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
         let range = format!("{}...{}", request.base, request.head);
         let url = self.repository_url(&["compare", &range], &[("per_page", "1")]);
@@ -180,8 +181,9 @@ impl GitHub<'_> {
         Job::new(record, log)
     }
 
-    /// Lists the whole project's artifacts. Returns `None` if that would take more than `budget`
-    /// requests, or if the list is unreliable: it changed meanwhile, or does not name the runs.
+    /// Lists the whole project's artifacts, grouped by workflow run. Returns `None` if that would
+    /// take more than `budget` requests, or if the list is unreliable: it changed while it was
+    /// being read, or does not say which run an artifact belongs to.
     async fn all_artifacts(&self, budget: usize) -> RequestResult<Option<ArtifactsByRun>> {
         let mut pages = Pages::new(&self.client, self.url(&["artifacts"], &[PER_PAGE]));
         let Some(first) = pages.next::<Artifacts>().await? else { return Ok(None) };

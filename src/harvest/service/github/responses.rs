@@ -8,8 +8,8 @@ use crate::harvest::service::api::time;
 use crate::harvest::service::ci_run;
 use crate::store::BuildRecord;
 
-/// The events that start every workflow that listens for them. The runs of one such event are one
-/// build.
+/// The GitHub events that can start several workflows at once. The workflow runs that one such
+/// event starts count as one build.
 const SHARED_EVENTS: [&str; 4] = ["push", "pull_request", "pull_request_target", "merge_group"];
 
 /// A page of workflow runs.
@@ -95,7 +95,8 @@ pub struct RunReference {
 }
 
 impl Run {
-    /// Converts GitHub's workflow run into the form that all services share.
+    /// Converts GitHub's workflow run into a [`ci_run::Run`], which is the same for every CI
+    /// service.
     pub(in crate::harvest::service) fn into_run(self) -> ci_run::Run {
         // A workflow's name can change from run to run, so its file comes first.
         let file_names = self.path.as_deref().map(workflow_names).into_iter().flatten();
@@ -123,9 +124,9 @@ impl Run {
     }
 }
 
-/// Takes a record that is named by a run's id, and returns the record of the build that the run
-/// belongs to. Its name is `EVENT:BRANCH@COMMIT` for a push or pull request, and otherwise
-/// `EVENT:RUN@COMMIT`.
+/// Returns the record of the build that a GitHub workflow run belongs to, given a record whose name
+/// is the run's id. The build is named `EVENT:BRANCH@COMMIT` for a push or pull request, so that
+/// all its workflows share it, and otherwise `EVENT:RUN@COMMIT`.
 pub fn build_of_run(run: BuildRecord) -> BuildRecord {
     let event = run.event.as_deref().unwrap_or("run");
     let branch_or_run = match (&run.commit, &run.branch) {

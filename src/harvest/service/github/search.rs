@@ -25,7 +25,8 @@ pub struct RepositorySearch {
     pub limit: usize,
 }
 
-/// A project to assess, with what a search said about it if one found it.
+/// A project that `discover` will assess as a source of test history, with its stars and language
+/// if a GitHub search found it.
 pub struct FoundProject {
     /// The project, and how to reach it.
     pub remote: RemoteProject,

@@ -1,4 +1,5 @@
-//! The GitLab CI provider. A build is a pipeline together with its child pipelines.
+//! Lists a project's pipelines, jobs and test reports on GitLab CI. A build is a pipeline together
+//! with its child pipelines.
 //!
 //! [`pipelines`] lists the pipelines and prefetches their jobs. This file finds each pipeline's
 //! children and converts their jobs, and [`reports`] assigns GitLab's test report to those jobs.
@@ -54,7 +55,7 @@ const API: Api = Api {
     concurrency: 8,
 };
 
-/// One of the pipelines that make up a build.
+/// One of the GitLab pipelines that make up a build: the top-level pipeline or a child of it.
 #[derive(Clone)]
 struct Member {
     pipeline: Pipeline,

@@ -11,7 +11,8 @@ use crate::harvest::service::ci_run::Run;
 use crate::harvest::service::http::{Client, ErrorKind, PER_PAGE, Pages, RequestResult};
 use crate::harvest::service::list_runs::Listing;
 
-/// A margin for the list of all jobs, which is sorted by id and only roughly by time.
+/// The safety margin on how far back in time GitLab's list of a project's jobs counts as read. The
+/// list is sorted by id, and so only roughly by creation time.
 const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(1);
 
 /// The hash of a pipeline's commit. A child pipeline has the same commit as its parent.
@@ -27,14 +28,15 @@ pub(super) struct GitLab<'a> {
 /// The pipelines that have been listed, and the jobs that have been prefetched.
 #[derive(Default)]
 pub(super) struct PipelineIndex {
-    /// The top-level pipelines, by their runs' ids.
+    /// The top-level pipelines, by their ids as text.
     pub(super) parents: HashMap<String, Pipeline>,
-    /// The child pipelines, by commit and id. An old server does not mark children, so some of
-    /// these may not be.
+    /// The child pipelines, by commit and id. An old GitLab server does not mark children, so some
+    /// of these may really be top-level pipelines.
     children_by_commit: HashMap<Commit, BTreeMap<u64, Pipeline>>,
     /// The prefetched jobs, by their pipeline's id.
     jobs: HashMap<u64, Vec<Job>>,
-    /// The time after which every wanted pipeline has all its jobs in `jobs`.
+    /// How far back the jobs have been prefetched: every pipeline to be harvested that was created
+    /// after this time has all its jobs in `jobs`.
     prefetched_to: Option<Timestamp>,
 }
 
@@ -101,8 +103,9 @@ impl GitLab<'_> {
         Ok(())
     }
 
-    /// Asks the server whether `root` is the only top-level pipeline on its commit. The listing
-    /// cannot tell, since filters and earlier harvests hide pipelines from it.
+    /// Asks the server whether `root` is the only top-level pipeline on its commit. The pipelines
+    /// listed so far cannot show that, since the listing omits those that the user's filters reject
+    /// or an earlier harvest covered.
     pub(super) async fn is_only_pipeline_of_commit(&self, root: &Pipeline) -> RequestResult<bool> {
         let mut is_alone = true;
         let visit = |page: Vec<Pipeline>| {
@@ -218,8 +221,9 @@ impl PipelineIndex {
         !self.is_parent(pipeline) && (pipeline.is_child() || pipeline.source.is_none())
     }
 
-    /// Appends the last change of a run's possible children to its version, so that a retry in a
-    /// child counts as a change.
+    /// Appends the time of the latest update to a pipeline's possible child pipelines to
+    /// `run.version`, the text that shows whether a stored run has changed. A retry in a child then
+    /// counts as a change.
     fn add_children_to_version(&self, run: &mut Run) {
         let children = self.possible_children(&self.parents[&run.id]);
         let changed = children.filter_map(|child| child.updated_at).max();
@@ -250,8 +254,8 @@ impl PipelineIndex {
         self.prefetched_to.is_some_and(|to| to == Timestamp::MIN || pipeline.created_at > Some(to))
     }
 
-    /// Returns a pipeline's prefetched jobs, or `None` if they must be requested. A child pipeline
-    /// with no prefetched jobs may have been created since.
+    /// Returns a pipeline's prefetched jobs, or `None` if they must be requested. That includes a
+    /// child pipeline with no prefetched jobs, which may have been created after the prefetch.
     pub(super) fn prefetched_jobs(&self, pipeline: &Pipeline) -> Option<Vec<Job>> {
         let jobs = self.jobs.get(&pipeline.id).cloned();
         jobs.or(self.is_parent(pipeline).then(Vec::new)).filter(|_| self.is_prefetched(pipeline))

@@ -18,8 +18,8 @@ use crate::harvest::service::http::{RequestResult, none_if_gone};
 /// Matches the shard number at the end of a parallel job's name, as in `test 2/4`.
 static SHARD_SUFFIX: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r" [0-9]+(/[0-9]+)$").expect("a valid pattern"));
-/// Matches the endings that GitLab strips from job names to group the jobs. It merges a group's
-/// results, unless the group is a matrix.
+/// Matches the endings, such as ` 2/4` or `: [linux]`, that GitLab strips from job names to group
+/// the jobs. GitLab merges a group's test results, unless the group is a matrix.
 static GROUP_SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?:[ :]+(?:\[.*\]|[0-9]+[ :/\\]+[0-9]+)){1,3} *$").expect("a valid pattern")
 });
@@ -84,9 +84,9 @@ impl GitLab<'_> {
     }
 }
 
-/// Gives each suite to the job or the shards that it came from, and sets aside a suite that fits no
-/// single variant. `reporting` maps the name of each job that uploaded a report to its index in
-/// `contents.jobs`.
+/// Attaches each suite of a GitLab test report to the job, or the shards of one job, that it came
+/// from. A suite that fits no single job configuration is recorded as unusable. `reporting` maps
+/// the name of each job that uploaded a report to its index in `contents.jobs`.
 fn assign_suites(
     suites: Vec<Suite>,
     reporting: &BTreeMap<&str, usize>,

@@ -8,7 +8,7 @@ use crate::harvest::service::api::time;
 use crate::harvest::service::ci_run::Run;
 use crate::store::{BuildRecord, ServiceStatus};
 
-/// The `source` of a child pipeline.
+/// The value of the `source` field by which GitLab marks a child pipeline.
 pub const CHILD: &str = "parent_pipeline";
 
 #[derive(Clone, Deserialize)]
@@ -71,12 +71,13 @@ pub struct Suite {
     pub name: Option<String>,
     pub test_cases: Option<Vec<ServiceCase>>,
     pub suite_error: Option<String>,
-    /// The ids of the jobs that uploaded the suite. Only the summary has them.
+    /// The ids of the jobs that uploaded the suite. Only GitLab's `test_report_summary` has them,
+    /// and not the full report.
     pub build_ids: Option<Vec<u64>>,
 }
 
 impl Pipeline {
-    /// Converts the pipeline into the form that all services share.
+    /// Converts the GitLab pipeline into a [`Run`], which is the same for every CI service.
     pub(in crate::harvest::service) fn to_run(&self) -> Run {
         let Self { id, sha, reference, source, status, created_at, updated_at, .. } = self.clone();
         let changed = updated_at.map(|time| time.to_string()).unwrap_or_default();

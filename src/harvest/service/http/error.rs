@@ -1,4 +1,4 @@
-//! The error of a request that was given up, with its advice to the user.
+//! The error for an HTTP request that failed and will not be retried, with advice for the user.
 
 use url::Url;
 
@@ -27,13 +27,14 @@ pub enum ErrorKind {
     BadToken,
     /// The token lacks a permission, or the request needs a token and had none.
     Forbidden,
-    /// Access was denied in spite of a token, perhaps to this job alone.
+    /// Access was denied although a token was sent. The denial may apply only to the requested job,
+    /// and not to the whole project.
     MaybeForbidden,
     /// The service has no such resource (404).
     Missing,
     /// The service has deleted the resource because of its age.
     Expired,
-    /// The page is beyond the highest offset that GitLab serves.
+    /// The requested page of a list is beyond the highest offset that GitLab serves.
     OffsetTooHigh,
     /// The request was refused, or its response is unusable, for any other reason.
     Rejected,
@@ -76,8 +77,9 @@ impl RequestError {
         matches!(self.kind, BadToken | Forbidden | Throttled | Local)
     }
 
-    /// Returns whether every other project on the same server would fail too. A token that is
-    /// refused access may be barred from just this project.
+    /// Returns whether requests for every other project on the same server would fail with this
+    /// error too. That is not assumed when a token is refused access, since it may be barred from
+    /// just this project.
     pub fn affects_whole_server(&self) -> bool {
         self.is_fatal() && !(self.kind == ErrorKind::Forbidden && self.had_token)
     }

@@ -47,7 +47,7 @@ const MAX_DOWNLOAD_BYTES: u64 = 4 << 30;
 const IN_MEMORY_BYTES: usize = 256 << 10;
 const MAX_REDIRECTS: usize = 10;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-/// How many times one request may wait for a rate limit before it is given up.
+/// How many times one request may wait for a rate limit before it fails.
 const MAX_WAITS: u32 = 10;
 
 /// An HTTP client for one service's API at one base URL.
@@ -61,9 +61,10 @@ pub(super) struct Client<'a> {
     shared_limit: Option<SharedRateLimit>,
     /// The number of requests sent so far, redirects and retries included.
     pub requests: Cell<usize>,
-    /// Whether a request has succeeded, or the user has been told that one is being retried.
+    /// Whether to keep quiet when a request is retried. It is set once a request has succeeded, or
+    /// the user has been told of a retry.
     suppress_retry_note: Cell<bool>,
-    /// The server's name, as the store records it.
+    /// The server's `host[:port]`, by which stored runs record where they came from.
     pub host: String,
     pub concurrency: usize,
     /// Masks the token in whatever is downloaded.
@@ -214,8 +215,8 @@ impl<'a> Client<'a> {
         }
     }
 
-    /// Pauses every request for a rate limit. Returns whether the pause is a new one, in which case
-    /// the user is told of it.
+    /// Pauses every request for `wait`, because the service's rate limit was reached. Returns
+    /// whether the pause is a new one, in which case the user is told of it.
     fn pause_and_report(&self, wait: Duration) -> bool {
         if !self.throttle.pause_for(wait) {
             return false;

@@ -20,7 +20,8 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
 pub(super) enum AttemptError {
     /// A server error or a broken connection, to be retried after at least `min_delay`.
     Transient { cause: String, min_delay: Duration },
-    /// A rate limit. `is_quota` means that the requests were too many in total, not too fast.
+    /// The request hit a rate limit. `is_quota` means that the requests were too many in total, and
+    /// not just too fast.
     Throttled { cause: String, wait: Option<Duration>, is_quota: bool },
     /// A failure that a retry would not fix, with its cause.
     Final(ErrorKind, String),
@@ -44,8 +45,8 @@ impl From<reqwest::Error> for AttemptError {
     }
 }
 
-/// Returns the innermost cause of an error, without the URL, which after a redirect holds a
-/// signature.
+/// Returns the message of an HTTP error's innermost cause. The URL is left out, since after a
+/// redirect it may be a signed link that grants access.
 pub(super) fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let first: &dyn std::error::Error = &error;
@@ -72,8 +73,9 @@ impl ErrorResponse {
         Self { status: response.status(), headers: response.headers().clone(), body }
     }
 
-    /// Decides what the response means. `from_api` is whether it came from the API's own origin,
-    /// and not from another that the API redirected to.
+    /// Decides whether this error response calls for a retry, a wait for a rate limit, or giving
+    /// up. `from_api` is whether it came from the API's own origin, and not from another that the
+    /// API redirected to.
     pub(super) fn classify(&self, from_api: bool, has_token: bool) -> AttemptError {
         let fields = ["message", "error_message", "error_description", "error"];
         let message = fields.iter().find_map(|&field| self.body[field].as_str());

@@ -25,7 +25,8 @@ pub(super) struct SharedRateLimit {
     spacing: Duration,
 }
 
-/// The content of the shared file. Its times count from 1970, so the machines' clocks must agree.
+/// The content of the file through which processes share a rate limit: when the next request may
+/// start, and when any pause ends. Its times count from 1970, so the machines' clocks must agree.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 struct Schedule {
     next_turn: Duration,
@@ -40,8 +41,8 @@ impl SharedRateLimit {
         Self { path: folder.join(&digest(&(host, owner))[..8]), spacing }
     }
 
-    /// Reserves the next free slot and sleeps until then. `on_pause` is called with what remains of
-    /// any pause that the service has asked for.
+    /// Reserves the next time at which the shared rate limit allows a request, and sleeps until
+    /// then. `on_pause` is called with what remains of any pause that the service has asked for.
     pub(super) async fn wait_for_turn(&self, on_pause: impl Fn(Duration)) -> Result<(), FileError> {
         loop {
             let (wait, pause) = self.update(|times, now| {
@@ -65,8 +66,8 @@ impl SharedRateLimit {
         self.update(|times, now| times.paused_until = times.paused_until.max(now + wait))
     }
 
-    /// Calls `change` with the file's times and the current time, under a lock, and saves the
-    /// result.
+    /// Locks the shared rate limit's file, calls `change` with the schedule in it and the current
+    /// time, and saves the changed schedule.
     fn update<T>(&self, change: impl FnOnce(&mut Schedule, Duration) -> T) -> Result<T, FileError> {
         let update = || -> io::Result<T> {
             let mut file = self.open()?;
@@ -106,7 +107,8 @@ mod tests {
         SharedRateLimit::new(folder, "host", Some(&token), Duration::from_secs(3600))
     }
 
-    /// Waits for a turn on a simulated clock, and returns how many whole hours that took.
+    /// Waits on a simulated clock until `limit` allows a request, and returns how many whole hours
+    /// that took.
     async fn wait_of(limit: &SharedRateLimit) -> u64 {
         let start = tokio::time::Instant::now();
         limit.wait_for_turn(|_| {}).await.unwrap();

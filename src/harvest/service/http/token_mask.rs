@@ -32,9 +32,10 @@ struct MaskingReader<'a, R> {
     input: R,
     secret: &'a Finder<'static>,
     buffer: Vec<u8>,
-    /// How much of the buffer has been returned to the caller.
+    /// How many bytes of the buffer have been returned to the caller.
     returned: usize,
-    /// How much of the buffer may be returned. The rest could be the start of the token.
+    /// How many bytes of the buffer may be returned to the caller. The rest could be the start of
+    /// the access token, and are held back.
     safe: usize,
 }
 

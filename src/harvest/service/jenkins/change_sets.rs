@@ -7,7 +7,8 @@ use serde::Deserialize;
 use crate::harvest::service::provider::ComparisonResult;
 use crate::store::ChangeStatus;
 
-/// The `tree` query that selects a build's change sets.
+/// The value of Jenkins's `tree` query parameter that selects a build's change sets: its new
+/// commits and their paths.
 pub const FIELDS: &str =
     "changeSet[items[commitId,affectedPaths]],changeSets[items[commitId,affectedPaths]]";
 

@@ -1,4 +1,5 @@
-//! The Jenkins provider, for freestyle, Maven, matrix, pipeline and multibranch jobs.
+//! Lists a project's builds and test reports on Jenkins, for freestyle, Maven, matrix, pipeline and
+//! multibranch jobs.
 //!
 //! A Jenkins "job" is what failfirst calls a project. Each of its builds becomes one job, or one
 //! for each configuration of a matrix. [`reports`] adds a job for each pipeline stage, if several
@@ -46,13 +47,15 @@ const API: Api = Api {
 };
 
 const PAGE_SIZE: usize = 100;
-/// The most jobs to suggest when the source turns out to be a Jenkins folder.
+/// The most Jenkins jobs to suggest in the error when the user names a Jenkins folder and not a
+/// job.
 const MAX_SUGGESTED_JOBS: usize = 5;
 
 struct Jenkins<'a> {
     client: Rc<Client<'a>>,
     project: String,
-    /// The listed builds by their runs' ids, each with its branch's job in a multibranch project.
+    /// The Jenkins builds listed so far, by the id of the [`Run`] made from each. In a multibranch
+    /// project, each has the name of its branch's Jenkins job.
     builds: HashMap<String, (Option<String>, Build)>,
 }
 
@@ -117,8 +120,8 @@ impl Provider for Jenkins<'_> {
         contents.tolerate(assigned)
     }
 
-    /// Returns the files in a build's change set. A pull request's change is unknown, since its
-    /// change set holds only what is new since its previous build.
+    /// Returns the files that a Jenkins build changed, from its change set. They are unknown for a
+    /// pull request, since its change set holds only what is new since its previous build.
     async fn compare(&self, request: &ComparisonRequest<'_>) -> RequestResult<ComparisonResult> {
         let ComparisonRequest { build, head, .. } = request;
         if build.is_pull_request() {
@@ -142,8 +145,9 @@ impl Jenkins<'_> {
         self.client.url(&path, tree.map(|tree| ("tree", tree)).as_slice())
     }
 
-    /// Adds a Jenkins job's builds to `listing`, and returns the rest of the last response. It asks
-    /// for `allBuilds`, since `builds` stops at 100.
+    /// Adds a Jenkins job's builds to `listing`, and returns the last response without them, which
+    /// lists the child jobs of a folder or multibranch project. It asks for `allBuilds`, since
+    /// `builds` stops at 100.
     async fn list_job(
         &mut self,
         branch_job: Option<&str>,
@@ -185,8 +189,8 @@ impl Jenkins<'_> {
     }
 }
 
-/// Converts a Jenkins build into the form that all services share. `branch_job` is the job of its
-/// branch, in a multibranch project.
+/// Converts a Jenkins build into a [`Run`], which is the same for every CI service. `branch_job` is
+/// the Jenkins job of its branch, in a multibranch project.
 pub(super) fn to_run(branch_job: Option<&str>, build: &Build) -> Run {
     // A branch's job is named after it, with its slashes escaped.
     let branch = branch_job.map(percent_decode);

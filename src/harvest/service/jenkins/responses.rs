@@ -119,8 +119,9 @@ impl Build {
         self.actions.iter().flatten().flatten()
     }
 
-    /// Returns the project's own checkout. A pipeline also checks out its shared libraries, so this
-    /// is `None` unless there is only one commit, or only one on `branch`.
+    /// Returns the commit of the project's own repository that the build checked out. A pipeline
+    /// also checks out its shared libraries, so this is `None` unless there is only one commit, or
+    /// only one on `branch`.
     pub fn revision(&self, branch: Option<&str>) -> Option<&Revision> {
         let mut revisions: Vec<_> =
             self.actions().filter_map(|action| action.last_built_revision.as_ref()).collect();
@@ -132,7 +133,8 @@ impl Build {
         revisions.pop().filter(|_| revisions.is_empty())
     }
 
-    /// Returns what triggered the build, in the other services' word for it where they have one.
+    /// Returns what triggered the Jenkins build, in the word that other CI services use where they
+    /// have one, such as `push` or `schedule`.
     pub fn event(&self) -> Option<String> {
         let causes = self.actions().flat_map(|action| action.causes.iter().flatten());
         let class = causes.filter_map(|cause| cause.class.as_deref()).next()?;
