@@ -19,12 +19,12 @@ use support::Outcome;
 
 const FILES: usize = 2000;
 const METHODS: usize = 13;
-/// The line ranges within a method: one block that always runs, and three branches.
+/// The line ranges within a generated method: one block that always runs, and three branches.
 const BLOCKS: [Range<usize>; 4] = [0..4, 4..6, 6..9, 9..10];
 /// The number of source lines from the start of one method to the next, comments included.
 const STRIDE: usize = 16;
-/// The numbers of the files that the second commit edits. More tests run a file with a lower
-/// number.
+/// The numbers of the generated source files that the project's second commit edits. The lower a
+/// file's number, the more tests cover it.
 const EDITED: [usize; 10] = [0, 7, 30, 90, 200, 400, 700, 1000, 1400, 1900];
 const TRIES: usize = 5;
 
@@ -123,7 +123,8 @@ fn path(file: usize) -> String {
     format!("src/part_{}/file_{file}.py", file / 40)
 }
 
-/// Writes these files with `word` on two of their lines, and commits them.
+/// Writes the generated source files with these numbers, with `word` on two lines of each, and
+/// commits them.
 fn commit(folder: &Path, files: &[usize], word: &str) -> Outcome<()> {
     let git = git2::Repository::init(folder)?;
     fs::write(folder.join(".git/info/exclude"), "/*.*\n")?;

@@ -1,4 +1,4 @@
-//! Harvests 2,000 jobs from each mock service, which answers after 50 ms.
+//! Times `harvest` as it downloads 2,000 jobs from each mock CI service, which answers after 50 ms.
 //!
 //!     cargo bench --bench harvest -- [LOG...]
 //!
@@ -64,7 +64,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Returns the fewest requests that a full harvest needs, and the service's default concurrency.
+/// Returns the fewest HTTP requests that could download all the mock's jobs, logs and reports, and
+/// the number that `harvest` sends at once to this service by default.
 fn least_requests(service: Service) -> (usize, f64) {
     match service {
         // The runs, each run's jobs, the artifacts, and each log with its redirect.

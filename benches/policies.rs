@@ -1,4 +1,5 @@
-//! Replays every policy on some histories with no budget, and prints their scores in Markdown.
+//! Replays every policy that needs no coverage on some histories, with no budget, and prints their
+//! scores in Markdown.
 //!
 //!     cargo bench --bench policies -- [DATASET...]
 
@@ -37,7 +38,8 @@ fn main() -> Outcome<()> {
     Ok(())
 }
 
-/// Returns the spellings of a policy, with options, that get a row each.
+/// Returns the `--policy` values to benchmark for a policy, such as `auto` and
+/// `auto:objective=count`. Each gets a row in the printed table.
 fn settings(name: &str) -> Vec<String> {
     let options: &[&str] = match name {
         "auto" => &["", ":objective=count"],

@@ -1,4 +1,5 @@
-//! Runs three large generated histories through every stage, and compares each with a tenth of it.
+//! Runs each stage of the pipeline on three large generated CI histories, and compares its time
+//! with that on a history a tenth of the size.
 //!
 //!     cargo bench --bench scale -- [builds|tests|variants...] [DIVISOR]
 //!

@@ -18,7 +18,8 @@ use failfirst_engine::stats::Summary;
 use rayon::prelude::*;
 use support::mean;
 
-/// A metric to maximize under some budgets, and the constants that are tuned for it.
+/// One tuning goal: a metric to maximise under some test budgets, and the constants of the `auto`
+/// policy that are tuned for it.
 struct Trial {
     name: &'static str,
     objective: Objective,
@@ -83,8 +84,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Returns the starting constants: a prior that mostly just assumes that failures are rare, and the
-/// first value of each choice.
+/// Returns the `auto` policy's constants before tuning: prior weights that mostly just assume that
+/// failures are rare, and the first candidate value of each constant to be tuned.
 fn untuned() -> Constants {
     let mut constants = Constants::default();
     for (weight, name) in constants.prior.iter_mut().zip(FEATURES) {

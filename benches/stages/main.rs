@@ -105,7 +105,8 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().display().to_string()
 }
 
-/// Prints a table row that compares our time with a baseline's. Both are given in seconds.
+/// Prints a table row that compares failfirst's time for a stage with a baseline's, both in
+/// seconds.
 fn show(stage: &str, ours: f64, baseline: &str, theirs: f64) {
     let ratio = ours / theirs;
     let ours = 1000.0 * ours;

@@ -12,8 +12,8 @@ use failfirst_engine::score::{Filter, TestBudget};
 use crate::support::Outcome;
 use crate::{Inputs, TRIES, least, show, stem, timed};
 
-/// The number of runs that `replay` makes by default. They share the work of preparing the history
-/// and of running the oracle.
+/// The number of times that `replay` repeats a history by default, with different random draws.
+/// These runs share the work of preparing the history and of scoring its optimal order.
 const RUNS: u64 = failfirst_engine::replay::DEFAULT_RUNS;
 
 pub fn run(inputs: &Inputs) -> Outcome<()> {

@@ -105,7 +105,8 @@ pub fn write_history(folder: &Path, builds: usize, variants: usize, tests: usize
     })
 }
 
-/// Returns the datasets named on the command line, or else the repository's seeded ones.
+/// Returns the datasets named on the command line, or else the repository's own, which are
+/// histories of projects with seeded faults.
 pub fn datasets() -> Vec<PathBuf> {
     let own = |name| format!("{}/datasets/seeded/{name}.parquet", env!("CARGO_MANIFEST_DIR"));
     let named = Some(arguments()).filter(|named| !named.is_empty());

@@ -17,7 +17,7 @@ use crate::error::Error;
 pub enum Task {
     /// Mines one project of a corpus.
     MineProject(Box<MineProject>),
-    /// Replays and saves some runs of an experiment.
+    /// Replays a history for some of an experiment's runs, and saves the results.
     ReplayRuns(Box<ReplayRuns>),
 }
 

@@ -24,7 +24,7 @@ pub struct ProjectSample {
     pub project: String,
     /// The `--api-url` that the project needs, if it is on a self-hosted server.
     pub api_url: Option<String>,
-    /// The project's stars. Known only for a project that a search found.
+    /// The number of stars on the project's repository. Known only if a search found the project.
     pub stars: Option<u64>,
     /// The project's main language. Known only for a project that a search found.
     pub language: Option<String>,
@@ -34,25 +34,26 @@ pub struct ProjectSample {
     #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub last_build: Option<Timestamp>,
     pub jobs_sampled: usize,
-    /// The number of sampled jobs that have a result for each test.
+    /// The number of sampled jobs whose logs or reports give per-test results.
     pub jobs_usable: usize,
-    /// Whether any sampled job has a result for each test. Null if no job's files could be read.
+    /// Whether any sampled job gives per-test results. Null if no job's files could be read.
     pub per_test_results: Option<bool>,
     pub results_from: BTreeSet<Origin>,
     pub runners: BTreeSet<String>,
-    /// An estimate of the number of variants: the jobs that a build has in each matrix that was
-    /// seen to run tests. Null if no matrix was.
+    /// An estimate of the number of variants (configurations that the tests run in): a build's
+    /// number of jobs in each CI matrix that was seen to run tests, summed. Null if no matrix was.
     pub variants: Option<usize>,
-    /// The reasons that the other sampled jobs have no results.
+    /// The reasons that sampled jobs gave no usable test results, with a count for each.
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
     /// The error that stopped the project from being read.
     pub problem: Option<String>,
 }
 
-/// Samples `logs` logs of a project. A failure of the service is reported in the result's
-/// `problem`, so that other projects can go on. It is an error only if it concerns the whole server
-/// and `is_only_server` says that every project is on that server.
+/// Downloads a sample of `logs` job logs from a project, and reports whether they have test
+/// results. A failure of the CI service is reported in the result's `problem`, so that other
+/// projects can go on. It is an error only if it concerns the whole server and `is_only_server`
+/// says that every project is on that server.
 pub fn discover(
     found: &FoundProject,
     logs: usize,
@@ -86,7 +87,8 @@ pub fn discover(
 }
 
 impl ProjectSample {
-    /// Fills in what the sampled jobs show.
+    /// Fills in the fields that come from the sampled jobs, such as how many have test results and
+    /// which runners they use.
     fn with_sample(self, records: &[JobRecord], mut audit: Audit) -> Self {
         let is_sampled = |reason| !matches!(reason, Some(NotFetched | NotRun | InStages));
         audit.reasons.retain(|count| is_sampled(Some(count.reason)));

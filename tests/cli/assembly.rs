@@ -1,4 +1,4 @@
-//! The rules that turn a store's jobs into a history.
+//! Tests of the rules that turn the CI jobs in a store into a history of builds and test results.
 
 use crate::support::*;
 

@@ -1,4 +1,5 @@
-//! The default policy, on histories with a planted signal.
+//! Tests of the default ordering policy, `auto`, on histories generated with a known pattern of
+//! failures.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,7 @@ fn repeated<'a>(parts: &[(&'a str, usize)]) -> Vec<&'a str> {
     parts.iter().flat_map(|&(build, times)| vec![build; times]).collect()
 }
 
-/// A draw from 0 up to 1, the same each time.
+/// Returns a pseudo-random number from 0 up to 1, which is always the same for the same keys.
 fn draw(keys: [usize; 3]) -> f64 {
     let mix = |state: u64, key: usize| {
         let state = (state ^ key as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -29,7 +30,8 @@ fn weighs_the_chance_against_the_time_or_the_count() {
     Sandbox::new().fails("replay a.csv --policy auto:objective=speed", 2, &["time or count"]);
 }
 
-/// Twice, 150 tests break and are mended at once. That must not teach that a failing test will pass.
+/// Checks that two builds in which 150 tests fail, and then all pass in the next, do not teach
+/// `auto` that a failing test will pass next time.
 #[test]
 fn tests_that_break_together_count_as_one_event() {
     let build = |fails: &dyn Fn(usize) -> bool| {
@@ -72,7 +74,8 @@ fn under_wts_each_variant_has_its_own_order_and_a_new_one_starts_from_the_others
     assert!(["A B", "B A"].contains(&z), "{order}");
 }
 
-/// Even when tests that always fail would fill the whole budget, and one test never fits.
+/// Checks that every test that fits the budget runs within a bounded number of builds, even when
+/// tests that always fail would fill the whole budget and one test never fits.
 #[test]
 fn every_test_that_fits_runs_within_a_bounded_wait() {
     let sound: String = (1..=8).map(|test| format!(" T{test}={test}")).collect();
@@ -104,7 +107,8 @@ fn one_run_that_hung_does_not_keep_a_test_out_of_the_budget() {
     }
 }
 
-/// Six branches take turns at random, and a fault stays on its branch until it is mended.
+/// Checks that `auto` scores better when it knows each build's branch. Six branches take turns at
+/// random, and a fault stays on its branch until it is mended.
 #[test]
 fn a_branch_s_own_failures_count_for_more() {
     let mut table = "build,branch,test,seconds,verdict\n".to_owned();

@@ -1,4 +1,5 @@
-//! When a folder's layout shows no builds, jobs are assigned to the builds that their logs print.
+//! Tests that, when a folder's layout does not show which build a log belongs to, the job is
+//! assigned to the build that its log names.
 
 use crate::support::*;
 

@@ -1,4 +1,5 @@
-//! A run counts once however many logs and reports have it, and no file hides another's results.
+//! Tests that a test's result counts once, however many of a job's logs and reports have it, and
+//! that no file hides another's results.
 
 use crate::support::*;
 use crate::test_identity::{in_module, surefire};

@@ -1,4 +1,5 @@
-//! The environments inside one job, such as browsers or Python versions, become variants.
+//! Tests that when one CI job runs its tests in several environments, such as browsers or Python
+//! versions, each becomes a separate variant in the history.
 
 use serde_json::json;
 

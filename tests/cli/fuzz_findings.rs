@@ -1,4 +1,5 @@
-//! The files in `tests/findings` once crashed a reader under `fuzz/run`.
+//! Regression tests on the files in `tests/findings`, each of which once crashed a parser under the
+//! fuzzer `fuzz/run`.
 
 use crate::support::{Sandbox, in_repository};
 

@@ -1,4 +1,5 @@
-//! The built-in learning policies (tree models and RETECS), their baselines and the genetic oracle.
+//! Tests of the built-in learning policies (tree models and RETECS), their baselines, and the
+//! `genetic` policy, which sees a build's results in advance.
 
 use crate::features::with_changes;
 use crate::replay::last_order;

@@ -1,4 +1,4 @@
-//! The built command, tried as a user would.
+//! End-to-end tests that run the built `failfirst` command as a user would.
 
 mod assembly;
 mod builds_in_logs;

@@ -17,7 +17,7 @@ fn with_projects() -> Sandbox {
     sandbox
 }
 
-/// Returns a corpus's catalog and partitions.
+/// Returns the name and content of a corpus's catalogue and of each project's Parquet file.
 fn published(sandbox: &Sandbox, corpus: &str) -> Vec<(String, Vec<u8>)> {
     sandbox.tree(corpus).into_iter().filter(|(name, _)| name.ends_with(".parquet")).collect()
 }

@@ -1,4 +1,5 @@
-//! `optimal:objective=time`, the bound of APFDc and NTR.
+//! Tests that no test order beats that of the policy `optimal:objective=time` by the time-based
+//! metrics APFDc and NTR.
 
 use failfirst_engine::learn::Generator;
 use failfirst_engine::score::{BuildScore, Execution, Overflow, TestBudget};
@@ -12,7 +13,7 @@ const BOUNDED: [&str; 5] = ["apfdc", "ntr", "recall", "micro_recall", "any_found
 const ROUNDING: f64 = 1e-9;
 const HEADER: &str = "build,variant,test,seconds,verdict,failures\n";
 
-/// A test's duration, which is often 0 or tied, and its faults.
+/// Returns a random test result: a duration, which is often 0 or tied, and a number of faults.
 fn random_result(generator: &mut Generator) -> (f64, u32) {
     let seconds = [0.0, 0.5, 1.0, 1.0, 2.0, 3.0, 7.0, 20.0][generator.random_range(0..8)];
     let faults = if generator.random_bool(0.4) { generator.random_range(1..5) } else { 0 };
@@ -27,7 +28,7 @@ fn permutations(length: usize) -> Vec<Vec<usize>> {
     permutations(last).into_iter().flat_map(with_last).collect()
 }
 
-/// The greatest APFDc and NTR that any order of a job has.
+/// Returns the greatest APFDc and NTR that any order of a job's tests scores, by trying them all.
 fn best_of_all_orders(job: &[(f64, u32)], allowance: &TestBudget) -> [f64; 2] {
     let mut best = [0.0_f64; 2];
     for order in permutations(job.len()) {
@@ -76,7 +77,8 @@ fn it_scores_as_the_best_of_all_orders_in_each_variant() {
     }
 }
 
-/// Counts the scores in which a policy beats the oracle on the same variant, budget and strategy.
+/// Counts the scores in `replay --json` lines in which a policy beats the policy named `oracle` on
+/// the same variant, budget and strategy.
 fn times_beaten(oracle: &str, lines: &[Value]) -> usize {
     let bounds: Vec<&Value> = lines.iter().filter(|line| line["policy"] == oracle).collect();
     let beats = |line: &Value| {
@@ -89,7 +91,8 @@ fn times_beaten(oracle: &str, lines: &[Value]) -> usize {
     lines.iter().filter(|line| line["policy"] != ORACLE).map(beats).sum()
 }
 
-/// Checks that none of the policies beats the oracle by time, where one does beat the thesis's.
+/// Checks that no policy beats `optimal:objective=time` by any metric in [`BOUNDED`], and that at
+/// least one does beat plain `optimal`.
 fn assert_is_bound(sandbox: &Sandbox, replay: &str, policies: &[&str]) {
     let policies = [policies, &["optimal", ORACLE]].concat().join(" --policy ");
     let lines = sandbox.json(&format!("{replay} --runs 1 --policy {policies}"));

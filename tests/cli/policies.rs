@@ -1,4 +1,4 @@
-//! Each policy against its definition, written out here the slow and plain way.
+//! Checks each ordering policy against a slow, plain implementation of its definition.
 
 use std::sync::{Arc, Mutex};
 
@@ -12,7 +12,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::replay::last_order;
 use crate::support::*;
 
-/// Every earlier build: each test in its order, with its reward.
+/// For each earlier build, its tests in the policy's order, each with the reward that it earned.
 type Past = Vec<Vec<(TestId, f64)>>;
 
 fn replay_wts<R: Default + Send>(
@@ -34,7 +34,8 @@ fn replay_wts<R: Default + Send>(
     .replay(0, add)
 }
 
-/// Checks that `Q`, recomputed from the whole past, never rises along an order.
+/// Checks that a bandit policy sorts each build's tests by descending value (`Q`), which `quality`
+/// recomputes from all earlier builds.
 fn check(
     history: &History,
     policy: &str,
@@ -67,7 +68,9 @@ fn check(
     assert_eq!(pasts[0].len(), history.builds().len());
 }
 
-/// `R` and `k` over the unbroken run of latest builds that held the test.
+/// Returns a test's total reward (`R`) and its count of plays (`k`), in which an earlier position
+/// in the order counts for more. Both are summed over the latest consecutive builds that had the
+/// test.
 fn arm(past: &Past, test: TestId) -> (f64, f64) {
     let held = past
         .iter()

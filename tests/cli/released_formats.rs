@@ -17,7 +17,8 @@ use crate::support::*;
 
 const DATASETS: [&str; 3] = ["results.csv", "results.jsonl", "results.parquet"];
 
-/// Returns a sandbox with a copy of each set, since opening a store writes to it.
+/// Returns a sandbox for each folder in `tests/kept`, which holds a store and datasets in a
+/// released format. Each has a copy, since opening a store writes to it.
 fn sets() -> impl Iterator<Item = Sandbox> {
     let folders = std::fs::read_dir(in_repository("tests/kept")).unwrap();
     folders.map(|folder| {
@@ -84,8 +85,8 @@ fn a_kept_dataset_opens_whole() {
     }
 }
 
-/// Makes a set from three harvested builds, and two that are recorded with a change, coverage and a
-/// budget.
+/// Makes a store and datasets like those in `tests/kept`, from three harvested builds and two that
+/// are recorded with a code change, coverage and a budget.
 #[test]
 fn a_set_that_is_made_now_has_every_kind_of_record() {
     let sandbox = Sandbox::new();

@@ -30,7 +30,8 @@ fn untimed(mut lines: Vec<Value>) -> Vec<Value> {
     lines
 }
 
-/// The last build's order, with the tests that did not run in brackets.
+/// Replays these builds, and returns the last one's test order, with the tests that did not run in
+/// brackets.
 pub fn last_order(builds: &[&str], options: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox

@@ -1,4 +1,4 @@
-//! Test reports in each XML format, read from folders and zips by `extract` and `harvest`.
+//! Tests how `extract` and `harvest` read test reports in each XML format, from folders and zips.
 
 use crate::support::*;
 

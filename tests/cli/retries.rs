@@ -1,4 +1,4 @@
-//! A test is flaky only where something shows a retry.
+//! Checks that a test is marked flaky only if its logs or reports show that it was retried.
 
 use crate::support::*;
 

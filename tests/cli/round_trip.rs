@@ -1,4 +1,5 @@
-//! A property test: any history survives each dataset format, apart from what the export reports.
+//! A property test: any history is the same after being exported in each dataset format and read
+//! back, apart from what the export reports as lost.
 
 use failfirst::read_dataset;
 use failfirst::testing::{ExportRequest, FORMATS, LossKind};

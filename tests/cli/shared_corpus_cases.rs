@@ -1,4 +1,5 @@
-//! Runs the tools in `../shared` that check small inputs whose correct rows are known.
+//! Runs the Python scripts in `../shared/tools`, which give failfirst small inputs and compare its
+//! dataset rows with the known correct ones.
 
 use std::process::Command;
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::in_repository;
 
-/// Returns the expected cases that have this field.
+/// Returns the cases in `tests/statistics/expected.jsonl` that have this field.
 fn cases(field: &str) -> Vec<Value> {
     let lines = std::fs::read_to_string(in_repository("tests/statistics/expected.jsonl")).unwrap();
     let all = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());

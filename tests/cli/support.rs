@@ -165,8 +165,8 @@ impl Sandbox {
         self.columns("dataset.csv", columns)
     }
 
-    /// Returns each job in the store as `build/job`, followed by why it was set aside, or by
-    /// `used`.
+    /// Returns each job in the store as `build/job`, followed by why it was left out of the
+    /// history, or by `used`.
     pub fn fates(&self) -> Vec<String> {
         self.run("export --format audit --out audit.json");
         let audit = self.read_json("audit.json");

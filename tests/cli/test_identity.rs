@@ -1,4 +1,5 @@
-//! Which results are one test, and which are distinct tests of one name.
+//! Checks which results are treated as the same test, and which as distinct tests that share a
+//! name.
 
 use crate::support::*;
 

@@ -11,18 +11,20 @@ use super::wait_time::{ByFailureKind, PolicyWait, WaitSummary};
 use super::{Design, NamedHistory, Replayer, Scenario, VersusBest};
 use crate::common::files::FileError;
 
-/// The best policy on a history, judged under the first scoring filter with all variants together.
+/// The test-ordering policy that scored best on a CI history. It is judged on all variants
+/// together, by the failures that the study's first scoring filter keeps.
 #[derive(Clone, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct BestPolicy {
-    /// The policy with the best mean score over the budgets.
+    /// The name of the policy whose score, averaged over the study's test budgets, is best.
     pub policy: String,
-    /// The policy's index in the design.
+    /// The best policy's index in [`Design::policies`], the list of those compared.
     #[serde(skip)]
     pub index: usize,
-    /// The strategy under which the policy scored best. Null for a history of one variant.
+    /// Whether the policy scored best when learning from each variant separately (VTS) or from all
+    /// together (WTS). Null for a history of one variant.
     pub strategy: Option<Strategy>,
-    /// The first metric that told the policies apart.
+    /// The metric that picked this policy: the study's first by which the policies did not all tie.
     pub metric: Metric,
     /// The other policies that are not significantly worse than the best under any budget.
     pub rivals: Vec<String>,
@@ -32,32 +34,37 @@ pub struct BestPolicy {
     pub first_failures: FirstFailures,
 }
 
-/// How a policy changes the wait until a failing job shows a failure. All the job's tests run one
-/// after another, in an order that its runner could follow: files and classes stay whole, and
-/// modules keep their order. There is no budget, since a percentage budget uses durations that a
-/// real job cannot know in advance.
+/// How a policy's test order changes the wait from the start of a failing job's tests to its first
+/// failure. All the job's tests run one after another, in an order that its runner could follow:
+/// files and classes stay whole, and modules keep their order. There is no budget, since a
+/// percentage budget uses durations that a real job cannot know in advance.
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaitChange {
-    /// Whether the waits are in seconds. Otherwise they are numbers of tests.
+    /// Whether the waits for a job's first failure are in seconds. Otherwise they are numbers of
+    /// tests run.
     pub is_timed: bool,
-    /// The wait with the tests in the order that they last ran.
+    /// The wait until a failing job's first failure, with the tests in the order that they last
+    /// ran.
     pub before: WaitSummary,
-    /// The wait with the tests in the policy's order.
+    /// The wait until a failing job's first failure, with the tests in the policy's order.
     pub after: WaitSummary,
-    /// The 95% interval over builds of the fall in the mean wait. Null if too few builds failed.
+    /// The 95% confidence interval, from resampling builds, of how much sooner on average a job's
+    /// first failure comes in the policy's order. Null if too few builds failed.
     pub interval: Option<Interval>,
 }
 
-/// The wait for failures that are neither repeats nor known flakes, whatever the scoring filter.
+/// How much sooner a policy shows first failures: those that neither repeat a test's previous
+/// failure nor are known flakes. The study's choice of failures to score has no effect on them.
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FirstFailures {
-    /// The number of builds that have a first failure.
+    /// The number of builds with a failure that is neither a repeat nor a known flake.
     pub failing_builds: usize,
-    /// The number of jobs that have a first failure.
+    /// The number of jobs with a failure that is neither a repeat nor a known flake.
     pub failing_jobs: usize,
-    /// The change in the wait for first failures. Null if there are none.
+    /// How the policy changes a job's wait for a failure that is neither a repeat nor a known
+    /// flake. Null if there are no such failures.
     pub sooner: Option<WaitChange>,
 }
 
@@ -66,9 +73,9 @@ pub struct FirstFailures {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum NoBestPolicy {
-    /// No failure was scored.
+    /// The history has no test failure that counts towards the scores.
     NoFailure,
-    /// Every policy is an oracle, and oracles do not compete.
+    /// Every policy is an oracle: it sees a build's results in advance, and so does not compete.
     OnlyOracles,
     /// No metric tells the policies apart, as when no test fits the budget.
     Tie,
@@ -89,8 +96,9 @@ impl Conclusion {
 }
 
 impl BestPolicy {
-    /// Picks the best policy from a history's scenarios, and measures its waits. That takes further
-    /// replays if the design lacks the cells with no budget.
+    /// Picks the best policy from `all` the results on a history, and measures how much sooner it
+    /// shows failures than the tests' original order. That takes further replays unless the study
+    /// has already replayed both with no budget.
     pub(super) fn find(
         design: &Design,
         named: NamedHistory<'_>,
@@ -149,8 +157,8 @@ impl BestPolicy {
     }
 }
 
-/// Returns the best policy's index and strategy, and the first metric that tells the policies
-/// apart. Later metrics break ties.
+/// Picks the policy and strategy with the best mean score, using later metrics to break ties.
+/// Returns the policy's index, the strategy, and the first metric that tells the policies apart.
 fn choose(
     design: &Design,
     named: NamedHistory<'_>,
@@ -178,7 +186,7 @@ fn choose(
     Ok((policy, strategy, decisive.ok_or(NoBestPolicy::Tie)?))
 }
 
-/// Replays one policy with no budget, only to measure its waits.
+/// Replays one policy with no budget, only to measure how long failing jobs take to show a failure.
 fn measure_waits(
     design: &Design,
     named: NamedHistory<'_>,
@@ -199,7 +207,8 @@ fn measure_waits(
 }
 
 impl WaitChange {
-    /// Compares two policies' waits on a set's failing jobs. Returns `None` if it has no such job.
+    /// Compares how long the failing jobs in `jobs` take to show a failure under two policies.
+    /// Returns `None` if there is no failing job.
     fn of(
         jobs: &JobSet,
         is_timed: bool,

@@ -1,4 +1,5 @@
-//! The settings that identify a cell of an experiment, and the key under which its runs are saved.
+//! The settings that identify a cell (one combination in an experiment's grid of policies and
+//! conditions), and the key under which its results are saved.
 
 use std::sync::LazyLock;
 
@@ -24,7 +25,8 @@ pub struct Version {
     pub source: &'static str,
 }
 
-/// The settings of a cell: one policy under one budget, strategy and scoring filter.
+/// The settings of one cell in an experiment's grid: a test-ordering policy under one budget, one
+/// strategy for variants and one filter of the failures to score.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CellSettings {
@@ -60,14 +62,15 @@ impl CellSettings {
         }
     }
 
-    /// Returns the name of the folder for the cell's saved runs, given the history's fingerprint.
+    /// Returns the name of the folder for results replayed with these settings. It is a hash of the
+    /// settings, failfirst's version and `history`, which is a hash of the history's contents.
     pub fn key(&self, history: &str) -> String {
         digest(&(*VERSION, history, self))
     }
 }
 
 impl Design {
-    /// Returns the settings of every cell that the design has on a history.
+    /// Returns every combination of filter, budget, strategy and policy to replay on a history.
     pub fn cells(&self, history: &History) -> Vec<CellSettings> {
         let mut cells = Vec::new();
         for &filter in &self.filters {

@@ -1,8 +1,8 @@
-//! Compares policies by one metric, and tests whether each is worse than the best.
+//! Compares policies by one metric, and tests whether each is significantly worse than the best.
 //!
-//! Runs differ only in their random draws, so a test over runs says nothing about how a policy
-//! would do on other builds. A policy is therefore called worse than the best only if it is
-//! significantly so both over runs and over builds.
+//! Runs (repeated replays of a history) differ only in their random draws, so a statistical test
+//! over runs says nothing about how a policy would do on other builds. A policy is therefore called
+//! worse than the best only if it is significantly so both over runs and over builds.
 
 use std::cmp::Ordering;
 
@@ -20,14 +20,16 @@ use super::scored_jobs::JobSet;
 /// Scores this close count as equal, since summing in another order can change one by as much.
 const ROUNDING: f64 = 1e-12;
 
-/// Every policy's score by one metric in one scenario, and how each compares with the best.
+/// Every policy's score by one metric, on the same jobs and under the same conditions, and how each
+/// compares with the best.
 pub struct Comparison {
     pub metric: Metric,
     /// Each policy's score, or `None` where the metric is undefined for it.
     pub scores: Vec<Option<PolicyScore>>,
     /// The index of the policy with the best mean. If several tie, it is the first of them.
     pub best: Option<usize>,
-    /// The test of whether the policies' runs differ at all. Oracles are left out.
+    /// The Kruskal-Wallis test of whether the policies' scores over repeated replays differ at all.
+    /// Oracles, which see results in advance, are left out.
     pub kruskal_wallis: Option<Significance>,
 }
 
@@ -35,11 +37,13 @@ pub struct Comparison {
 pub struct PolicyScore {
     pub estimate: Estimate,
     pub versus_best: VersusBest,
-    /// The best policy's lead over this one. It is `None` for the best itself and for an oracle.
+    /// The statistical tests of the best policy's lead over this one. `None` for the best itself,
+    /// and for an oracle (a policy that sees results in advance).
     pub contrast: Option<Contrast>,
 }
 
-/// A policy's mean score, with its 95% confidence intervals over runs and over builds.
+/// A policy's mean score, with two 95% confidence intervals: one over repeated replays (runs), and
+/// one from resampling the builds.
 #[derive(Clone, Copy)]
 pub struct Estimate {
     /// The score's mean and standard deviation over runs.
@@ -54,29 +58,34 @@ pub struct Estimate {
 pub enum VersusBest {
     /// The policy has the best mean, alone or with others.
     Best,
-    /// The policy is not significantly worse over runs or, in a ranking, across histories.
+    /// The policy is not significantly worse than the best over repeated replays of a history or,
+    /// in a ranking, across histories.
     Tied,
-    /// The policy is not significantly worse over builds: other builds might have favoured it.
+    /// The policy is not significantly worse than the best when the builds are resampled: other
+    /// builds might have favoured it.
     TiedOverBuilds,
     /// The policy is significantly worse.
     Worse,
-    /// The policy is an oracle, which does not compete.
+    /// The policy is an oracle: it sees a build's results in advance, and so does not compete.
     Oracle,
 }
 
 /// The statistical tests of how much better one set of results is than another.
 #[derive(Clone, Copy)]
 pub struct Contrast {
-    /// The chance that a run of the first beats a run of the second. It needs several runs.
+    /// The effect size: the chance that a run from the first set of results scores better than one
+    /// from the second. `None` unless there are several runs.
     pub effect: Option<Effect>,
-    /// The Mann-Whitney test over runs, adjusted for the number of pairs of policies.
+    /// The Mann-Whitney test between the two sets' scores in each run, adjusted for the number of
+    /// pairs of policies.
     pub over_runs: Option<Significance>,
-    /// The interval over builds of the first's lead, adjusted for the number of its rivals.
+    /// The confidence interval, from resampling builds, of how much better the first set of results
+    /// scores than the second. It is adjusted for the number of rival policies.
     pub over_builds: Option<Interval>,
 }
 
-/// A policy's estimate by one metric, and the values behind it. The values are rounded, and negated
-/// if less is better, so that more is always better.
+/// A policy's mean score by one metric, and the samples of that score that statistical tests use.
+/// The samples are rounded, and negated if less is better, so that more is always better.
 pub(super) struct Samples {
     pub(super) estimate: Estimate,
     /// The metric's value in each run.
@@ -91,7 +100,8 @@ pub(super) fn rounded(value: f64) -> f64 {
 }
 
 impl Samples {
-    /// Resamples a policy's results. Returns `None` if no run has a value for the metric.
+    /// Collects a policy's score in each run and in each bootstrap resample of the builds. Returns
+    /// `None` if no run has a value for the metric.
     pub(super) fn of(jobs: &JobSet, results: &PolicyResults, metric: Metric) -> Option<Self> {
         let runs = results.values(metric);
         let ranges = results.ranges.iter().map(|sums| sums.get(metric));
@@ -119,8 +129,8 @@ impl Contrast {
         }
     }
 
-    /// Returns `Greater` if the first is significantly better over builds, `Less` if it is
-    /// significantly worse, and otherwise `Equal`.
+    /// Returns `Greater` if resampling the builds shows the first set of results to be
+    /// significantly better than the second, `Less` if significantly worse, and otherwise `Equal`.
     pub fn lead_over_builds(&self) -> Ordering {
         let sides = self.over_builds.map(|gap| (gap.low > ROUNDING, gap.high < -ROUNDING));
         sides.map_or(Ordering::Equal, |(leads, trails)| leads.cmp(&trails))
@@ -128,7 +138,7 @@ impl Contrast {
 }
 
 impl Comparison {
-    /// Compares the design's policies, given each one's results on `jobs`.
+    /// Compares a study's policies by one metric, given each one's results on `jobs`.
     pub(super) fn of(
         design: &Design,
         jobs: &JobSet,
@@ -180,7 +190,8 @@ impl Comparison {
     }
 }
 
-/// Returns whether a test of all policies and a test of one pair are both defined and significant.
+/// Returns whether two statistical tests, one of all policies and one of a pair, are both defined
+/// and significant.
 pub(super) fn are_significant(tests: [Option<Significance>; 2]) -> bool {
     tests.iter().all(|test| test.is_some_and(Significance::is_significant))
 }

@@ -17,7 +17,8 @@ pub const DEFAULT_METRICS: [Metric; 2] = [Metric::Apfdc, Metric::Napfd];
 pub struct Design {
     pub policies: Vec<Policy>,
     pub budgets: Vec<TestBudget>,
-    /// The strategies to try on a history that has several variants.
+    /// The strategies to try on a history that has several variants: learning from each variant
+    /// separately (VTS), from all together (WTS), or both.
     pub strategies: Vec<Strategy>,
     pub filters: Vec<Filter>,
     pub metrics: Vec<Metric>,
@@ -35,13 +36,15 @@ pub struct NamedHistory<'a> {
 }
 
 impl Design {
-    /// Returns the indexes of the policies that compete. Oracles do not: they are only a reference.
+    /// Returns the indexes of the policies that compete to be best. Oracles, which see a build's
+    /// results in advance, are only a reference and are left out.
     pub fn contenders(&self) -> Vec<usize> {
         (0..self.policies.len()).filter(|&index| !self.policies[index].is_oracle()).collect()
     }
 
-    /// Returns whether reports show a policy's score by this metric. If the design has oracles of
-    /// both kinds, only the one by time is shown for APFDc and NTR, and only the others for NAPFD.
+    /// Returns whether reports show a policy's score by this metric. Only oracles (policies that
+    /// see results in advance) are ever hidden. If the study has one that optimises time and others
+    /// that do not, only the former is shown for APFDc and NTR, and only the latter for NAPFD.
     pub fn shows(&self, policy: usize, metric: Metric) -> bool {
         let suits = |oracle: &Policy| match metric {
             Metric::Napfd | Metric::NapfdAllBuilds => !oracle.bounds_time(),
@@ -52,8 +55,8 @@ impl Design {
         !policy.is_oracle() || suits(policy) || !oracles.any(suits)
     }
 
-    /// Returns whether there are enough runs for a test over them ever to be significant, as it
-    /// would be for two policies whose scores never overlap.
+    /// Returns whether each policy is replayed enough times for a Mann-Whitney test ever to be
+    /// significant, even between two policies whose scores never overlap.
     pub fn has_enough_runs(&self) -> bool {
         let values: Vec<_> = (0..2 * self.runs).map(|value| value as f64).collect();
         let (low, high) = values.split_at(self.runs as usize);

@@ -20,8 +20,8 @@ const MAX_RUNS: u64 = 1_000_000;
 
 type ParsePolicy<'a> = dyn Fn(&str) -> Result<Policy, String> + 'a;
 
-/// An experiment's plan. Every policy is replayed on every dataset, under every budget, strategy
-/// and filter.
+/// The contents of an experiment's TOML plan file. Every policy is replayed on every dataset, under
+/// every budget, strategy and filter.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename = "Plan")]
@@ -37,15 +37,18 @@ pub struct PlanFile {
     /// Parameter sweeps, each of which adds a policy for every combination of its options' values.
     #[serde(default)]
     sweeps: Vec<Sweep>,
-    /// How much of each build may run, such as `50%`, `10m` or `200tests`.
+    /// The test budgets to try: how much of each build's tests may run, such as `50%`, `10m` or
+    /// `200tests`.
     #[serde(default = "no_budget")]
     #[cfg_attr(test, schemars(with = "Vec<String>"))]
     budgets: Vec<Parsed<Budget>>,
-    /// What happens when a test does not fit the budget. By default `planned` for a time, and
-    /// `skip` for a percentage.
+    /// What happens when a test does not fit the budget. For a budget such as `10m`, the default is
+    /// `planned`: tests are picked beforehand by their expected durations. For a percentage it is
+    /// `skip`: that test is left out, and later ones may still run.
     #[cfg_attr(test, schemars(with = "Option<Overflow>"))]
     overflow: Option<AnyCase<Overflow>>,
-    /// The strategies to try on datasets that have several variants.
+    /// The strategies to try on datasets that have several variants: `vts` learns from each variant
+    /// separately, and `wts` from all together.
     #[serde(default = "both_strategies")]
     #[cfg_attr(test, schemars(with = "Vec<Strategy>"))]
     strategies: Vec<AnyCase<Strategy>>,
@@ -54,7 +57,8 @@ pub struct PlanFile {
     #[serde(default = "no_filter")]
     #[cfg_attr(test, schemars(with = "Vec<Filter>"))]
     filters: Vec<AnyCase<Filter>>,
-    /// The metrics that policies are compared by. The first picks the best policy.
+    /// The metrics that policies are compared by. The first that applies picks the best policy
+    /// (APFDc needs durations, for example), and later ones break ties.
     #[serde(default = "default_metrics")]
     #[cfg_attr(test, schemars(with = "Vec<Metric>"))]
     metrics: Vec<AnyCase<Metric>>,
@@ -89,7 +93,7 @@ struct Sweep {
     options: BTreeMap<String, Vec<Scalar>>,
 }
 
-/// An option's value.
+/// A value of a policy's option in a plan file: a number, a boolean or a string.
 #[derive(Clone, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, expecting = "give a number, or text in quotes")]
@@ -129,8 +133,9 @@ fn default_runs() -> u64 {
 }
 
 impl PlanFile {
-    /// Checks the plan and expands it into a design, in which a value that is listed twice counts
-    /// once. It also rewrites the plan's policies in the spelling that the results use.
+    /// Checks the plan and expands it into the lists of policies and conditions to replay, in which
+    /// a value that is listed twice counts once. It also rewrites the plan's policies in the
+    /// spelling that the results use.
     ///
     /// `text` is the plan file's text, for line numbers in errors. `parse` must know every policy,
     /// plugins included.

@@ -1,4 +1,4 @@
-//! Sums up the runs of a cell into one policy's results.
+//! Sums up the repeated replays (runs) of one policy under one set of conditions.
 
 use failfirst_engine::score::{Metric, MetricSums, RunScores};
 use failfirst_engine::stats::quantile;
@@ -9,21 +9,22 @@ use super::wait_time::{ByFailureKind, MAX_SAMPLES, WaitSamples};
 
 /// One policy's results on one set of jobs, over all its runs.
 pub struct PolicyResults {
-    /// The metrics' sums in each run.
+    /// For each run, the sums over jobs from which the metrics are computed.
     pub(super) runs: Vec<MetricSums>,
-    /// The metrics' sums in each range of builds, over all runs.
+    /// For each range of consecutive builds, the sums over its jobs and all runs from which the
+    /// metrics are computed. The bootstrap resamples these.
     pub(super) ranges: Vec<MetricSums>,
-    /// Each failing job's score by the primary metric, as a mean over runs.
+    /// Each failing job's score by the metric that picks the best policy, as a mean over runs.
     pub job_scores: Vec<Option<f64>>,
     /// The 5%, 25%, 50%, 75% and 95% quantiles of single jobs' scores in single runs.
     pub quantiles: Option<[f64; 5]>,
     detection: DetectionCurve,
 }
 
-/// Collects the runs of one cell as they finish.
+/// Running totals over the repeated replays (runs) of one policy under one set of conditions.
 pub(super) struct CellTotals<'a> {
     primary_metric: Metric,
-    /// Whether waits are measured in seconds, and not in tests.
+    /// Whether the wait for a job's first failure is measured in seconds, and not in tests run.
     is_timed: bool,
     /// The optimal order's scores in each variant, which some metrics are relative to.
     optimal: &'a [RunScores],
@@ -35,9 +36,10 @@ pub(super) struct CellTotals<'a> {
 #[derive(Default)]
 struct VariantTotals {
     runs: Vec<MetricSums>,
-    /// Each failing job's sums, over the runs.
+    /// For each failing job, the sums over all runs from which its metrics are computed.
     jobs: Vec<MetricSums>,
-    /// Single jobs' scores in single runs, by the primary metric.
+    /// Each failing job's score in each run, by the metric that picks the best policy. Quantiles
+    /// are taken from these.
     samples: Vec<f64>,
     detection: DetectionCurve,
 }
@@ -61,7 +63,7 @@ impl<'a> CellTotals<'a> {
         Self { primary_metric, is_timed, optimal, variants, waits: ByFailureKind::default() }
     }
 
-    /// Adds one run, given its results in each variant.
+    /// Adds one replay of the history to the totals, given its results in each variant.
     pub(super) fn add(&mut self, run: &[VariantRun]) {
         let samples: usize = self.variants.iter().map(|one| one.jobs.len() * one.runs.len()).sum();
         for ((totals, variant), optimal) in self.variants.iter_mut().zip(run).zip(self.optimal) {
@@ -81,7 +83,8 @@ impl<'a> CellTotals<'a> {
         self.waits.first.add(run.iter().map(|variant| &variant.waits.first), self.is_timed);
     }
 
-    /// Sums up the runs over the variants that a set of jobs spans.
+    /// Returns the policy's results on `jobs`, by combining the totals of the variants that they
+    /// span.
     pub(super) fn results(&self, jobs: &JobSet) -> PolicyResults {
         let mut runs = vec![MetricSums::default(); self.variants[0].runs.len()];
         let mut detection = DetectionCurve::default();

@@ -8,8 +8,9 @@ use failfirst_engine::stats::{Friedman, Significance, Summary, pairs};
 use super::comparison::{are_significant, best_of, rounded};
 use super::{Design, Scenario, VersusBest};
 
-/// The fewest histories across which a policy can be called worse. With fewer, even losing on every
-/// one could be chance, although the tests' approximations say otherwise.
+/// The fewest histories across which a policy can be called significantly worse than the best. With
+/// fewer, even losing on every one could be chance, although the statistical tests' approximations
+/// say otherwise.
 pub const ENOUGH_HISTORIES: usize = 6;
 
 /// The policies' mean ranks across histories, under one filter and budget and by one metric.
@@ -17,13 +18,13 @@ pub struct Ranking {
     pub filter: Filter,
     pub budget: TestBudget,
     pub metric: Metric,
-    /// The number of histories that count: those on which every policy has a score.
+    /// The number of histories in the ranking: those on which every competing policy has a score.
     pub histories: usize,
     /// The test of whether the policies' ranks differ at all.
     pub friedman: Option<Significance>,
     /// The index of the policy with the best mean rank.
     pub best: usize,
-    /// The rank of each policy that is not an oracle.
+    /// The rank of each policy, except the oracles, which see results in advance.
     pub ranks: Vec<PolicyRank>,
 }
 
@@ -37,7 +38,8 @@ pub struct PolicyRank {
     pub versus_best: VersusBest,
 }
 
-/// The best policy across histories, under the first scoring filter.
+/// The policy with the best mean rank across histories, judged by the failures that the study's
+/// first scoring filter keeps.
 pub struct OverallBest {
     pub policy: usize,
     pub metric: Metric,
@@ -75,7 +77,7 @@ impl OverallBest {
 }
 
 impl Ranking {
-    /// Ranks the policies for each filter, budget and metric, given each history's scenarios.
+    /// Ranks the policies for each filter, budget and metric, given the results on each history.
     pub(super) fn all(design: &Design, histories: &[Vec<Scenario>]) -> Vec<Self> {
         let mut all = Vec::new();
         for &filter in &design.filters {
@@ -141,7 +143,8 @@ impl Ranking {
         })
     }
 
-    /// Returns a policy's rank, or `None` for an oracle.
+    /// Returns a policy's rank, or `None` for an oracle, which sees results in advance and is not
+    /// ranked.
     pub fn rank(&self, policy: usize) -> Option<&PolicyRank> {
         self.ranks.iter().find(|rank| rank.policy == policy)
     }

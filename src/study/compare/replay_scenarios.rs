@@ -1,4 +1,5 @@
-//! Replays a design on one history, and groups the results into scenarios.
+//! Replays a study's policies on one history, and groups the results into scenarios: sets of
+//! results that differ only in their policy.
 
 use std::sync::Arc;
 
@@ -20,13 +21,14 @@ use crate::common::parallel;
 pub struct Scenario {
     pub filter: Filter,
     pub budget: TestBudget,
-    /// The strategy, or `None` for a history of one variant.
+    /// Whether the policies learn from each variant separately (VTS) or from all together (WTS).
+    /// `None` for a history of one variant.
     pub strategy: Option<Strategy>,
     /// The jobs that are scored: one variant's, or those of all.
     pub jobs: Arc<JobSet>,
-    /// The jobs of all variants that have a first failure.
+    /// The jobs, of all variants, with a failure that is neither a repeat nor a known flake.
     pub(super) first_failures: Arc<JobSet>,
-    /// The metric that picks the best policy in this scenario.
+    /// The metric that picks the best policy among these results.
     pub primary_metric: Metric,
     /// Whether any failing job of the history has a duration above zero.
     pub is_timed: bool,
@@ -34,14 +36,16 @@ pub struct Scenario {
     pub results: Vec<PolicyResults>,
     /// Each policy's scores as `replay` prints them. Empty if the jobs span several variants.
     pub scores: Vec<Scores>,
-    /// Each policy's waits for a failure. Empty unless the scenario is pooled.
+    /// For each policy, how long failing jobs take to show a failure. Empty unless these results
+    /// are for all variants together.
     pub(super) waits: Vec<ByFailureKind<Option<PolicyWait>>>,
     comparisons: Vec<Comparison>,
 }
 
 impl Scenario {
-    /// Replays every cell on a history, and compares the policies. The scenarios are ordered by
-    /// filter, budget and strategy, and then the pooled one comes before each variant's.
+    /// Replays every policy on a history under each of the study's conditions, and compares the
+    /// policies. The results are ordered by filter, budget and strategy, and then those for all
+    /// variants together come before each variant's.
     pub(super) fn all(
         design: &Design,
         named: NamedHistory<'_>,
@@ -62,8 +66,8 @@ impl Scenario {
         Ok(scenarios)
     }
 
-    /// Returns whether the scenario scores all variants together. Every scenario of a history with
-    /// one variant does.
+    /// Returns whether these results are for all variants together, as they always are on a history
+    /// with one variant.
     pub fn is_pooled(&self) -> bool {
         self.jobs.variant.is_none()
     }
@@ -73,13 +77,14 @@ impl Scenario {
         self.filter == filter && self.budget == *budget
     }
 
-    /// Returns the comparison of the policies by a metric, which must be the primary metric or one
-    /// of the design's.
+    /// Returns the comparison of the policies by a metric, which must be `primary_metric` or one
+    /// that the study lists.
     pub fn comparison(&self, metric: Metric) -> &Comparison {
         self.find_comparison(metric).expect("the design's metrics and the primary one are compared")
     }
 
-    /// Returns a policy's estimate by any metric. It resamples only if no comparison has done so.
+    /// Returns a policy's mean score and confidence intervals by any metric. They are computed only
+    /// if the policies have not already been compared by that metric.
     pub(super) fn estimate(&self, policy: usize, metric: Metric) -> Option<Estimate> {
         match self.find_comparison(metric) {
             Some(comparison) => Some(comparison.scores[policy].as_ref()?.estimate),
@@ -98,7 +103,8 @@ impl Scenario {
         self.comparisons.iter().find(|comparison| comparison.metric == metric)
     }
 
-    /// Replays the cells of one filter, and returns their scenarios with nothing compared yet.
+    /// Replays every policy under each budget and strategy, scoring the failures that `filter`
+    /// keeps. Returns the results, without comparing the policies yet.
     pub(super) fn replay(
         design: &Design,
         named: NamedHistory<'_>,
@@ -162,7 +168,7 @@ impl Scenario {
         Ok(scenarios)
     }
 
-    /// Appends the next policy's results, from its finished cell.
+    /// Appends the next policy's results, given the totals of all its runs.
     fn add_policy(&mut self, cell: &Cell<'_>, totals: &CellTotals<'_>) {
         let results = totals.results(&self.jobs);
         if let [variant] = self.jobs.variants[..] {

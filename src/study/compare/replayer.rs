@@ -1,4 +1,5 @@
-//! Replays the runs of cells in parallel, and saves each one so that an experiment can resume.
+//! Replays an experiment's policies on a history in parallel, and saves each run's results so that
+//! an interrupted experiment can resume.
 
 use std::collections::HashSet;
 
@@ -15,21 +16,21 @@ use crate::common::files::FileError;
 use crate::common::parallel;
 use crate::store::{Cache, digest};
 
-/// The most runs that a batch has for each thread: enough that a thread seldom waits for the
-/// others, and few enough to keep in memory.
+/// The most runs for each thread in one batch of parallel replays: enough that a thread seldom
+/// waits for the others, and few enough to keep in memory.
 const RUNS_PER_THREAD: usize = 32;
-/// The most jobs that a batch has for each thread. A run keeps a score for each failing job, so a
-/// long history needs smaller batches.
+/// The most CI jobs, summed over runs, for each thread in one batch of parallel replays. A run
+/// keeps a score for each failing job, so a long history needs smaller batches.
 const JOBS_PER_THREAD: usize = 1 << 20;
 /// The number of steps into which a [`DetectionCurve`] divides a job's time.
 const CURVE_STEPS: usize = 100;
 
-/// One run's results in one variant. A saved run is a list of these.
+/// One variant's results from one replay (run) of a history. A saved run is a list of these.
 #[derive(Default, Serialize, Deserialize)]
 pub struct VariantRun {
     pub(super) scores: RunScores,
     pub(super) detection: DetectionCurve,
-    /// The wait for a failure in each failing job. Empty under a budget.
+    /// How long each failing job took to show a failure. Empty if a budget limits the tests.
     pub(super) waits: ByFailureKind<Vec<JobWait>>,
 }
 
@@ -38,22 +39,25 @@ pub struct VariantRun {
 #[derive(Serialize, Deserialize)]
 pub(super) struct DetectionCurve(Vec<f64>);
 
-/// A cell of an experiment, and the key under which its runs are saved.
+/// One combination of a dataset, a policy and conditions in an experiment, and the key under which
+/// its runs are saved.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CellRecord {
     dataset: String,
     #[serde(flatten)]
     settings: CellSettings,
-    /// A hash of the history, the settings and failfirst's version.
+    /// The name of the folder of saved runs: a hash of the history, the settings and failfirst's
+    /// version.
     key: String,
 }
 
-/// Replays cells, reuses any of their runs that are saved, and counts both kinds of run.
+/// Replays policies on histories, reusing any runs whose results were saved earlier, and counts the
+/// runs replayed and reused.
 pub struct Replayer<'a> {
     pub(super) progress: &'a dyn Progress,
     saved: Option<Cache>,
-    /// The cells whose runs have been saved or reused.
+    /// The combinations of dataset, policy and conditions whose runs have been saved or reused.
     pub cells: Vec<CellRecord>,
     pub runs_replayed: usize,
     pub runs_reused: usize,
@@ -65,14 +69,14 @@ pub fn fingerprint(history: &History) -> String {
     digest(&(history.builds(), history.names(), jobs))
 }
 
-/// Returns the runs in `0..runs` that are not saved in a cell's folder.
+/// Returns the run numbers in `0..runs` that have no results saved in `folder`.
 pub fn missing_runs(folder: &Cache, runs: u64) -> Vec<u64> {
     let saved: HashSet<String> = folder.names().into_iter().collect();
     (0..runs).filter(|&run| !saved.contains(&file_name(run))).collect()
 }
 
-/// Loads a run from the cell's folder, or else replays it and saves it there. Also returns whether
-/// it was loaded.
+/// Loads one run's results from `folder`, or else replays the history and saves them there. Also
+/// returns whether they were loaded.
 pub fn load_or_replay(
     cell: &Cell<'_>,
     run: u64,
@@ -136,7 +140,8 @@ impl DetectionCurve {
         self.0.iter_mut().zip(&other.0).for_each(|(sum, share)| *sum += share);
     }
 
-    /// Returns the cumulative curve from (0, 0), as a mean over the `jobs` that were added.
+    /// Returns the cumulative share of failing tests found against the share of a job's time, from
+    /// (0, 0), as a mean over the `jobs` that were added.
     pub(super) fn points(&self, jobs: usize) -> Vec<(f64, f64)> {
         let cumulative = self.0.iter().zip(1..).scan(0.0, |sum, (share, step)| {
             *sum += share;
@@ -152,8 +157,9 @@ impl<'a> Replayer<'a> {
         Self { progress, saved, cells: Vec::new(), runs_replayed: 0, runs_reused: 0 }
     }
 
-    /// Loads or replays every run of every cell. Calls `visit` for each, in order, with the cell's
-    /// index, the run's number and its results.
+    /// Loads or replays `runs` runs of each of `cells`, where a cell is a policy under one set of
+    /// conditions. Calls `visit` for each run, in order, with the cell's index, the run's number
+    /// and its results.
     pub(super) fn replay(
         &mut self,
         named: NamedHistory<'_>,
@@ -178,8 +184,8 @@ impl<'a> Replayer<'a> {
         Ok(())
     }
 
-    /// Adds the cells to `self.cells`, and returns the folder of each. If runs are not being saved,
-    /// it does neither.
+    /// Records each policy and its conditions in `self.cells`, and returns the folder for the saved
+    /// runs of each. If runs are not being saved, it does neither.
     fn register(&mut self, named: NamedHistory<'_>, cells: &[Cell<'_>]) -> Vec<Cache> {
         let Some((saved, history)) = self.saved.as_ref().zip(named.fingerprint) else {
             return Vec::new();

@@ -11,12 +11,12 @@ use failfirst_engine::prioritize::{Cycle, Timeline};
 use failfirst_engine::score::Fraction;
 use failfirst_engine::stats::{Interval, Resamples};
 
-/// The bounds on the number of ranges, which is otherwise the square root of the number of failing
-/// builds.
+/// The bounds on the number of ranges of consecutive builds that the bootstrap resamples. That
+/// number is otherwise the square root of the number of failing builds.
 const MIN_RANGES: usize = 10;
 const MAX_RANGES: usize = 100;
 
-/// A job (one variant of one build) that the scoring filter keeps.
+/// A job (one variant of one build) that counts towards the policies' scores.
 pub(super) struct ScoredJob {
     pub(super) build: BuildId,
     pub(super) tests: usize,
@@ -25,7 +25,8 @@ pub(super) struct ScoredJob {
     pub(super) failing: Option<usize>,
 }
 
-/// The scored jobs of one variant, or of all variants, divided into ranges of builds.
+/// The jobs that a score is taken over, of one variant or of all. They are divided into ranges of
+/// consecutive builds, which the bootstrap resamples.
 pub struct JobSet {
     /// The variant's name. It is `None` for the set of all variants, even if there is only one.
     pub variant: Option<String>,
@@ -35,7 +36,7 @@ pub struct JobSet {
     /// failing jobs.
     pub(super) failing: Vec<(VariantId, usize)>,
     pub(super) ranges: Vec<BuildRange>,
-    /// The bootstrap's draws of ranges, or `None` if too few builds failed.
+    /// The ranges of builds that each bootstrap resample draws, or `None` if too few builds failed.
     resamples: Option<Resamples>,
 }
 
@@ -50,12 +51,13 @@ pub(super) struct BuildRange {
 }
 
 impl ScoredJob {
-    /// Returns each variant's scored jobs.
+    /// Returns, for each variant, the jobs that count towards the policies' scores.
     pub(super) fn all(timeline: &Timeline<'_>) -> Vec<Vec<Self>> {
         Self::classify(timeline, |_, cycle| cycle.scored.then(|| cycle.has_scored_faults()))
     }
 
-    /// Returns each variant's jobs that have a first failure, whatever the scoring filter.
+    /// Returns, for each variant, the jobs with a failure that is neither a repeat nor a known
+    /// flake, whichever failures are scored.
     pub(super) fn with_first_failures(timeline: &Timeline<'_>) -> Vec<Vec<Self>> {
         Self::classify(timeline, |variant, cycle| {
             timeline.first_failures(variant, cycle).map(|_| true)
@@ -86,7 +88,7 @@ impl ScoredJob {
 
 impl JobSet {
     /// Collects the jobs of `variants` from `jobs`, which has a list for every variant of the
-    /// history, and divides them into ranges.
+    /// history, and divides them into ranges of consecutive builds for the bootstrap.
     pub(super) fn new(
         variant: Option<String>,
         variants: Vec<VariantId>,
@@ -127,8 +129,8 @@ impl JobSet {
         self.failing.len()
     }
 
-    /// Returns a statistic's value in each bootstrap resample, given each range's sums. The list is
-    /// empty if too few builds failed.
+    /// Returns a statistic's value in each bootstrap resample, given its numerator and denominator
+    /// in each range of builds. The list is empty if too few builds failed.
     pub(super) fn resample(
         &self,
         ranges: impl Iterator<Item = Fraction>,
@@ -140,8 +142,9 @@ impl JobSet {
         totals.map(|(part, whole)| value(Fraction { part, whole })).collect()
     }
 
-    /// Returns the confidence interval of a resampled statistic. It is `None` if any resample has
-    /// no value, since a few ranges then hold all the evidence.
+    /// Returns a statistic's confidence interval, given its value in each bootstrap resample. It is
+    /// `None` if any resample has no value, since a few ranges of builds then hold all the
+    /// evidence.
     pub(super) fn interval(
         &self,
         resampled: impl Iterator<Item = Option<f64>>,

@@ -1,4 +1,5 @@
-//! Runs a study: replays its design on every history, and collects the results.
+//! Runs a study: replays every policy under every condition on every history, and collects the
+//! results.
 
 use failfirst_engine::prioritize::Strategy;
 
@@ -6,7 +7,7 @@ use super::result_files::BuildsFile;
 use super::{BestPolicy, Design, NamedHistory, NoBestPolicy, Ranking, Replayer, Scenario};
 use crate::error::Error;
 
-/// The results of replaying a design on one or more histories.
+/// The results of replaying and comparing test-ordering policies on one or more CI histories.
 pub struct Study {
     pub design: Design,
     pub histories: Vec<HistoryResults>,
@@ -23,8 +24,8 @@ pub struct HistoryResults {
 }
 
 impl Study {
-    /// Replays every cell of the design on every history, and compares the policies. Each build's
-    /// scores are written to `builds`, if it is given.
+    /// Replays every policy under each of `design`'s conditions on every history, and compares the
+    /// policies. Each build's scores are written to `builds`, if it is given.
     pub fn run(
         design: Design,
         histories: &[NamedHistory<'_>],
@@ -47,13 +48,15 @@ impl Study {
 }
 
 impl HistoryResults {
-    /// Returns the scenarios that score all variants together.
+    /// Returns the results that are for all variants together, one set for each filter, budget and
+    /// strategy.
     pub fn pooled(&self) -> impl Iterator<Item = &Scenario> {
         self.scenarios.iter().filter(|scenario| scenario.is_pooled())
     }
 
-    /// Returns each VTS scenario, paired with the WTS scenario that has the same conditions and
-    /// jobs.
+    /// Returns pairs of results that have the same jobs, filter and budget. In the first the
+    /// policies learn from each variant separately (VTS), and in the second from all together
+    /// (WTS).
     pub fn strategy_pairs(&self) -> impl Iterator<Item = (&Scenario, &Scenario)> {
         let under = |strategy| self.scenarios.iter().filter(move |one| one.strategy == strategy);
         under(Some(Strategy::Vts)).zip(under(Some(Strategy::Wts)))

@@ -8,29 +8,31 @@ use serde::{Deserialize, Serialize};
 
 use super::scored_jobs::JobSet;
 
-/// The limit on the values kept for a median or a quantile. There is one for every failing job in
-/// every run, and past this limit later runs add none.
+/// The limit on the samples kept for a median or a quantile. There is a sample for every failing
+/// job in every replay of a history, and past this limit later replays add none.
 pub(super) const MAX_SAMPLES: usize = 10_000_000;
 
-/// A value for each of the two kinds of failure whose wait is measured.
+/// A pair of values about the wait until a job shows a failure: one for the failures that are
+/// scored, and one for those that are neither repeats nor known flakes.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct ByFailureKind<T> {
-    /// The value for the failures that the scoring filter keeps.
+    /// The value for the failures that count towards the policies' scores.
     pub(super) scored: T,
     /// The value for first failures: those that are neither repeats nor known flakes, whatever the
     /// scoring filter.
     pub(super) first: T,
 }
 
-/// One job's wait in one run: the time and the number of tests up to the end of the first test that
-/// fails.
+/// How long one replayed job takes to show a failure: the time and the number of tests up to the
+/// end of the first test that fails.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct JobWait {
     seconds: f64,
     tests: u32,
 }
 
-/// The mean and median wait for a failure, over failing jobs and runs.
+/// The mean and median wait from the start of a failing job's tests to its first failure, over all
+/// failing jobs and replays.
 #[derive(Clone, Copy, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WaitSummary {
@@ -38,26 +40,30 @@ pub struct WaitSummary {
     pub median: f64,
 }
 
-/// A policy's wait for a failure, with the sums that an interval over builds needs.
+/// How long failing jobs take to show a failure under one policy, with the sums needed to bootstrap
+/// a confidence interval.
 #[derive(Clone)]
 pub(super) struct PolicyWait {
     pub(super) summary: WaitSummary,
-    /// The sum and the count of the waits in each range of builds.
+    /// For each range of consecutive builds, the sum and the count of its jobs' waits for a
+    /// failure.
     pub(super) ranges: Vec<Fraction>,
 }
 
-/// Collects the waits of a cell's runs as they finish.
+/// Collects how long each failing job takes to show a failure, over the repeated replays (runs) of
+/// one policy.
 #[derive(Default)]
 pub(super) struct WaitSamples {
-    /// The sum of each failing job's waits over the runs, for each variant.
+    /// For each variant and failing job, the wait for a failure summed over the runs.
     sums: Vec<Vec<f64>>,
-    /// Single jobs' waits in single runs, for the median.
+    /// Each failing job's wait for a failure in each run, kept for the median.
     samples: Vec<f64>,
     runs: usize,
 }
 
 impl ByFailureKind<Vec<JobWait>> {
-    /// Adds a replayed job's wait for each kind of failure that the job has.
+    /// Records how long a replayed job took to show a scored failure, and to show one that is
+    /// neither a repeat nor a known flake. A kind that the job lacks is left out.
     pub(super) fn add(&mut self, job: &ReplayedJob<'_>, timeline: &Timeline<'_>) {
         let cycle = job.cycle;
         if cycle.has_scored_faults() {
@@ -71,8 +77,8 @@ impl ByFailureKind<Vec<JobWait>> {
 }
 
 impl JobWait {
-    /// Measures the wait for the first test whose index `fails` accepts. Returns `None` if the job
-    /// has no such test.
+    /// Measures the time and the number of tests in a job up to the end of the first test whose
+    /// index `fails` accepts. Returns `None` if the job has no such test.
     fn of(job: &ReplayedJob<'_>, fails: impl Fn(usize) -> bool) -> Option<Self> {
         let mut wait = Self::default();
         for &index in job.runner_order? {
@@ -87,8 +93,8 @@ impl JobWait {
 }
 
 impl WaitSamples {
-    /// Adds one run, given each variant's waits. They are measured in seconds if `is_timed`, and
-    /// otherwise in tests.
+    /// Adds one replay of the history, given each variant's failing jobs' waits for a failure. They
+    /// are measured in seconds if `is_timed`, and otherwise in tests.
     pub(super) fn add<'a>(
         &mut self,
         variants: impl ExactSizeIterator<Item = &'a Vec<JobWait>>,
@@ -107,8 +113,8 @@ impl WaitSamples {
         self.runs += 1;
     }
 
-    /// Sums up the runs over `jobs`, which must span all variants. Returns `None` if no wait was
-    /// measured.
+    /// Returns the mean and median wait for a failure in `jobs`, with its sums in each range of
+    /// builds. `jobs` must span all variants. Returns `None` if no wait was measured.
     pub(super) fn summarize(&self, jobs: &JobSet) -> Option<PolicyWait> {
         let median = median(self.samples.iter().copied())?;
         let mut total = Fraction::default();

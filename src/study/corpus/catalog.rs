@@ -1,4 +1,5 @@
-//! A corpus's catalog: a row for each project, whether or not it could be mined.
+//! The catalogue of a corpus (a dataset of many projects): a row for each project, whether or not
+//! it could be mined.
 //!
 //! It has no time of mining and no count of requests, so that the same histories give the same
 //! bytes.
@@ -20,7 +21,7 @@ pub struct CatalogEntry {
     /// The error from the project's last mining, if that failed. What an earlier mining wrote is
     /// kept.
     pub problem: Option<String>,
-    /// A summary of the project's partition. Left out if it has none.
+    /// A summary of the project's Parquet file of test results. Left out if it has none.
     #[serde(flatten)]
     pub contents: Option<PartitionSummary>,
 }

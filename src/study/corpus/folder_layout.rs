@@ -22,18 +22,20 @@ const LOCK: &str = ".failfirst-corpus";
 pub(super) const CATALOG: &str = "catalog.parquet";
 const PARTITIONS: &str = "results";
 const PROJECTS: &str = "projects";
-/// The folder in which workers share their tokens' rate limits.
+/// The name of the folder through which workers share the state of their API tokens' rate limits.
 const LIMITS: &str = "limits";
 
-/// A project's audit, in its folder below `projects/`.
+/// The file that says which of a project's jobs were used, and why the others were not. It is in
+/// the project's folder below `projects/`.
 const AUDIT: &str = "audit.json";
-/// The summary of a project's partition, in its folder below `projects/`.
+/// The file that summarises a project's Parquet results, in its folder below `projects/`.
 pub(super) const CONTENTS: &str = "contents.json";
 /// The error from a project's last mining, in its folder below `projects/`.
 const PROBLEM: &str = "problem.txt";
-/// A project's store, in its raw folder.
+/// The name of a project's store of raw logs, inside the project's unpublished folder.
 const STORE: &str = "store";
-/// The file in a project's raw folder that records which folder of logs it was mined from.
+/// The file, inside a project's unpublished folder, that records which folder of logs the project
+/// was mined from.
 const ORIGIN: &str = "folder.txt";
 
 /// The characters that are percent-encoded in a project's folder name. Readers of Hive partitions
@@ -42,7 +44,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 const PARTITION_PREFIX: &str = "project=";
 const LONGEST_FILE_NAME: usize = 255;
 
-/// The two folders of a corpus, as absolute paths.
+/// The two folders of a corpus of mined projects, one to publish and one for raw logs, as absolute
+/// paths.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct CorpusFolder {
     /// The folder that can be published.
@@ -56,18 +59,20 @@ fn escaped(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }
 
-/// Returns the path of a project's partition, relative to the corpus.
+/// Returns the path of a project's Parquet file of test results, relative to the corpus.
 pub(super) fn partition_name(project: &str) -> String {
     format!("{PARTITIONS}/{PARTITION_PREFIX}{}/results.parquet", escaped(project))
 }
 
-/// Returns the path of a project's audit, relative to the corpus.
+/// Returns the path, relative to the corpus, of the `audit.json` that says which of a project's
+/// jobs were used.
 pub(super) fn audit_name(project: &str) -> String {
     format!("{PROJECTS}/{}/{AUDIT}", escaped(project))
 }
 
 impl CorpusFolder {
-    /// Locates the corpus in `out`. Its raw folder is `stores`, or by default beside `out`.
+    /// Locates the corpus in `out`. Its unpublished folder of raw logs is `stores`, or by default
+    /// beside `out`.
     pub(super) fn at(out: &Path, stores: Option<&Path>) -> Result<Self, Error> {
         Ok(Self { root: absolute(out)?, raw: absolute(&store_folder::choose(out, stores)?)? })
     }
@@ -104,8 +109,9 @@ impl CorpusFolder {
         Ok(lock)
     }
 
-    /// Upgrades a corpus of the older layout, which had no raw folder and no ledgers of outputs:
-    /// moves its stores and other private files to the raw folder.
+    /// Upgrades a corpus of the older layout, which kept raw logs in the published folder and had
+    /// no record of which files failfirst wrote. Its stores and other private files are moved to
+    /// the unpublished folder.
     fn move_raw_files(&self, progress: &dyn Progress) -> Result<(), Error> {
         let mut has_moved = false;
         for name in self.project_names()? {
@@ -126,7 +132,8 @@ impl CorpusFolder {
         Ok(())
     }
 
-    /// Checks that this worker sees the folders that the command has created.
+    /// Checks that this cluster worker can see the corpus's folders, which the `mine` command has
+    /// created, perhaps on another machine.
     pub(super) fn check_shared(&self) -> Result<(), Error> {
         for (folder, marker) in [(&self.root, LOCK), (&self.raw, PROJECTS)] {
             if !folder.join(marker).exists() {
@@ -141,8 +148,8 @@ impl CorpusFolder {
         OwnedOutputs::with_ledger(&self.root, &[CATALOG], &self.root)
     }
 
-    /// Returns a project's audit and partition, as outputs that are replaced only if failfirst
-    /// wrote them.
+    /// Returns a project's `audit.json` and `results.parquet`, as outputs that are replaced only if
+    /// failfirst wrote them.
     pub(super) fn outputs(&self, name: &str) -> OwnedOutputs {
         let files = [audit_name(name), partition_name(name)];
         OwnedOutputs::with_ledger(&self.root, &[&files[0], &files[1]], &self.project(name))
@@ -161,7 +168,7 @@ impl CorpusFolder {
         self.raw.join(PROJECTS).join(escaped(name))
     }
 
-    /// Returns the published folder that holds a project's audit.
+    /// Returns the published folder that holds a project's `audit.json`.
     pub(super) fn project(&self, name: &str) -> PathBuf {
         self.root.join(PROJECTS).join(escaped(name))
     }
@@ -184,8 +191,8 @@ impl CorpusFolder {
         }
     }
 
-    /// Saves the error from a project's last mining, or clears it. The command does this and not
-    /// the task, since the task's worker may have died.
+    /// Saves the error from a project's last mining, or clears it. The `mine` command calls this,
+    /// and not the worker that mined the project, since that worker may have died.
     pub(super) fn save_problem(&self, name: &str, problem: Option<&str>) -> Result<(), FileError> {
         let path = &self.project(name).join(PROBLEM);
         match problem {

@@ -46,7 +46,7 @@ pub struct HarvestOptions {
     /// The builds and artifacts to fetch.
     pub wanted: FetchOptions,
     pub network: NetworkOptions,
-    /// Whether to clone each project's repository, to find its builds' changes.
+    /// Whether to clone each project's repository, to find each build's code change.
     pub clones: bool,
     pub config: Config,
 }
@@ -117,7 +117,8 @@ impl fmt::Display for Project {
 }
 
 impl MineProject {
-    /// Harvests the project, and writes its audit, its partition and the partition's summary.
+    /// Downloads or reads the project's CI jobs, and writes its test results as Parquet, a summary
+    /// of that file, and an audit of which jobs were used.
     pub fn run(&self, progress: &dyn Progress) -> Result<(), Error> {
         let Self { folder, project: Project { name, .. }, options } = self;
         folder.check_shared()?;

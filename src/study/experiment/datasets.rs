@@ -1,4 +1,4 @@
-//! Finds and loads the datasets that a plan lists.
+//! Finds and loads the datasets that an experiment's plan file lists.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,11 +22,11 @@ pub struct LoadedDataset {
     pub loaded: LoadedHistory,
     /// A hash of the dataset's history.
     pub fingerprint: String,
-    /// What reading the dataset had to assume or leave out.
+    /// Messages about what had to be assumed or left out when the dataset was read.
     notes: Vec<String>,
 }
 
-/// Passes progress on, and keeps a copy of each note for the report.
+/// A progress reporter that forwards to another, and keeps a copy of each message for the report.
 struct NoteRecorder<'a> {
     progress: &'a dyn Progress,
     notes: Mutex<Vec<String>>,
@@ -93,8 +93,8 @@ pub fn plan_folder(plan: &Path) -> &Path {
     plan.parent().unwrap_or(Path::new(""))
 }
 
-/// Returns how to read `path`: as a dataset, or as a store that is assembled by the
-/// `failfirst.toml` in the plan's folder.
+/// Returns how to read `path`: as a dataset, or as a store of CI jobs, whose history is built by
+/// the rules of the `failfirst.toml` in `plan_folder`.
 pub fn source(plan_folder: &Path, path: PathBuf) -> Result<HistorySource, config::Error> {
     // An output folder of `mine` is read as a dataset, although it also has a store.
     let store = if path.exists() { path.clone() } else { store::find(&path) };

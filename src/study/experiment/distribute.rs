@@ -1,4 +1,4 @@
-//! Has a cluster replay the runs that an experiment's folder lacks.
+//! Has a cluster replay those runs of an experiment whose results are not yet saved.
 //!
 //! The experiment then finds them saved, as it would after a restart, so its outputs are those of a
 //! local run.
@@ -19,8 +19,8 @@ use crate::study::compare::{Design, missing_runs};
 /// so there should be few, but the last ones to finish should be short.
 const TASKS_PER_THREAD: usize = 4;
 
-/// Replays the runs that `cells` lacks on a cluster, and returns how many there were. If a task
-/// fails, the others still finish and save their runs.
+/// Has a cluster replay the experiment's runs that are not yet saved in the folder `cells`, and
+/// returns how many there were. If a task fails, the others still finish and save their runs.
 pub fn distribute(
     cluster: &dyn Cluster,
     design: &Design,

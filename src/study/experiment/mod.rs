@@ -1,4 +1,5 @@
-//! Runs an experiment: replays a plan's grid, and writes its statistics, tables and report.
+//! Runs an experiment: replays every combination of dataset, policy and conditions in a plan file,
+//! and writes the statistics, tables and report.
 //!
 //! Each run is saved under `cells/` as it ends, so an interrupted experiment resumes where it
 //! stopped, and a cluster only has to fill that folder. The outputs are staged, and moved into
@@ -45,8 +46,8 @@ const PROVENANCE: &str = "provenance.json";
 /// its presence shows that they are complete.
 const OUTPUTS: [&str; 8] =
     [BUILDS, SUMMARY, STATISTICS, TIMINGS, MARKDOWN, LATEX, REPORT, PROVENANCE];
-/// The outputs that the provenance has no checksum of: itself, and the timings, which differ each
-/// time.
+/// The output files whose checksums `provenance.json` omits: itself, and the timings, which differ
+/// each time.
 const UNLISTED: [&str; 2] = [TIMINGS, PROVENANCE];
 
 /// The folder of saved runs, inside the output folder.
@@ -66,12 +67,13 @@ pub struct Experiment {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExperimentOutcome {
-    /// The number of cells, including any that were added only to measure how much sooner failures
-    /// show.
+    /// The number of combinations of dataset, policy, budget, strategy and filter, including any
+    /// that were added only to measure how much sooner failures show.
     pub cells: usize,
-    /// The number of runs that were replayed this time.
+    /// The number of runs (replays of a history with one policy) that were computed this time, and
+    /// not loaded from saved results.
     pub runs_played: usize,
-    /// The number of runs that had been saved earlier.
+    /// The number of runs whose results were loaded from an earlier experiment, and not replayed.
     pub runs_reused: usize,
     pub datasets: Vec<DatasetConclusion>,
     #[serde(skip)]
@@ -88,8 +90,8 @@ pub struct DatasetConclusion {
 }
 
 impl Experiment {
-    /// Runs the experiment and writes its outputs. If there is a cluster, it replays the grid's
-    /// runs, and everything else is done in this process.
+    /// Runs the experiment and writes its outputs. If there is a cluster, it does the replays that
+    /// the plan lists, and everything else is done in this process.
     pub fn run(
         &self,
         plugins: &dyn PluginPolicies,

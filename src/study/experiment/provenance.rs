@@ -39,8 +39,8 @@ struct DatasetRecord {
     hash: Option<String>,
     /// A hash of the history that was read from the dataset.
     history: String,
-    /// The rules that a store was assembled by, in the form of `failfirst.toml`. Null for any other
-    /// dataset.
+    /// The rules by which a store's jobs were turned into a history, in the form of
+    /// `failfirst.toml`. Null if the dataset is not a store.
     #[cfg_attr(test, schemars(with = "Option<crate::common::config::Config>"))]
     rules: Option<Value>,
 }

@@ -12,7 +12,8 @@ use crate::error::Error;
 use crate::store::Cache;
 use crate::study::compare::{CellSettings, fingerprint, load_or_replay};
 
-/// A task that replays some runs of one cell, and saves them. All its paths are absolute.
+/// A cluster task that replays a dataset with one policy under one set of conditions, for some of
+/// an experiment's runs, and saves the results. All its paths are absolute.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ReplayRuns {
     /// The plan's folder, in which plugin policies and `failfirst.toml` are looked for.
@@ -24,7 +25,8 @@ pub struct ReplayRuns {
     pub(super) settings: CellSettings,
     /// The hash that the dataset's history must have.
     pub(super) fingerprint: String,
-    /// The cell's key. A worker with another version of failfirst computes a different one.
+    /// The name of the folder to save the runs in: a hash of the history, the settings and
+    /// failfirst's version. A worker with another version computes a different one.
     pub(super) key: String,
     pub(super) runs: Vec<u64>,
 }

@@ -46,10 +46,10 @@ pub(super) struct Provenance {
     /// The downloads that failed. Left out if the dataset lacks nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub incomplete: Option<Unfetched>,
-    /// The rules that were applied, in the form of `failfirst.toml`.
+    /// The rules by which CI jobs were turned into the dataset, in the form of `failfirst.toml`.
     #[cfg_attr(test, schemars(with = "crate::common::config::Config"))]
     pub rules: Value,
-    /// The policy that made the orders.
+    /// The policy that ordered the tests for the next build, in the files that `orders` lists.
     pub policy: String,
     /// The seed of the policy's random draws.
     pub seed: u64,
@@ -90,7 +90,8 @@ struct Resource {
 pub struct Unfetched {
     /// The number of jobs that lack their log.
     pub unfetched_jobs: usize,
-    /// The number of runs that lack their jobs or reports.
+    /// The number of CI runs (workflow runs or pipelines) whose jobs or reports could not be
+    /// downloaded.
     pub unfetched_runs: usize,
 }
 

@@ -12,7 +12,8 @@ use crate::harvest::service::{ComparisonRequest, ComparisonResult, fetch_changes
 use crate::source::git::{BaseFinder, Commit, Repo};
 use crate::store::{self, BuildRecord, ChangeRecord, ChangeStatus, CoverageReference, Store};
 
-/// Stores the change of each build that lacks one, and links builds to any recorded coverage.
+/// Finds and stores the code change (diff) of each build that lacks one, and links builds to any
+/// recorded coverage.
 pub(super) fn find_changes(
     store: &Store,
     repo: &Repo,
@@ -28,8 +29,8 @@ pub(super) fn find_changes(
     Ok(())
 }
 
-/// Links each build whose change is known to the coverage of its nearest ancestor that has some. A
-/// link that `record` made in the job's own checkout is kept.
+/// Links each build whose code change is known to the coverage recorded at the nearest ancestor
+/// commit that has some. A link that `record` made in the job's own checkout is kept.
 fn link_coverage(
     store: &Store,
     index: &BuildIndex<'_>,
@@ -61,25 +62,26 @@ fn link_coverage(
     Ok(())
 }
 
-/// Finds builds' changes, and stores each change or the reason that it is unknown.
+/// Finds builds' code changes (diffs), and stores each change or the reason that it is unknown.
 struct ChangeFinder<'a> {
     store: &'a Store,
     index: &'a BuildIndex<'a>,
     progress: &'a dyn Progress,
 }
 
-/// A build whose change has to be found.
+/// A build whose code change (diff) has yet to be found.
 struct PendingBuild<'a> {
     build: &'a BuildRecord,
     /// The build's base commit and its own commit, or the reason that the repository lacks them.
     commits: Result<(Commit, Commit), ChangeStatus>,
-    /// The commit last pushed to the build's branch or target, which the service can compare it
-    /// with.
+    /// The commit last pushed to the build's branch, or to its pull request's target. The CI
+    /// service can be asked to diff the build against it.
     last_push: Option<String>,
 }
 
 impl ChangeFinder<'_> {
-    /// Diffs the builds in the repository, and then asks the service, if any, about the rest.
+    /// Finds each build's code change by diffing its commits in the repository, and then asks the
+    /// CI service, if any, for the changes that the repository could not give.
     fn run(&self, repo: &Repo, source: &Source) -> Result<(), Error> {
         let builds: Vec<_> = self.index.builds().collect();
         let mut bases = BaseFinder::new(repo);
@@ -117,7 +119,7 @@ impl ChangeFinder<'_> {
         Ok(fetch_changes(service, &requests, self.progress, save)?)
     }
 
-    /// Stores the service's reply to a request for a build's change.
+    /// Stores the CI service's reply to a request for a build's code change.
     fn save_reply(&self, build: &BuildRecord, reply: ComparisonResult) -> Result<(), store::Error> {
         match reply {
             // Once a pull request is merged, it shows no difference from its target branch.
@@ -129,8 +131,9 @@ impl ChangeFinder<'_> {
         }
     }
 
-    /// Returns the commits to diff for a build, or `None` if the store has its change. A push is
-    /// diffed again if its base has changed, as when earlier builds have been harvested since.
+    /// Returns the commits to diff for a build, or `None` if its code change is already stored. A
+    /// push is diffed again if its base commit has changed, as when earlier builds have been
+    /// harvested since.
     fn pending<'b>(
         &self,
         build: &'b BuildRecord,
@@ -187,8 +190,9 @@ impl ChangeFinder<'_> {
 }
 
 impl<'a> PendingBuild<'a> {
-    /// Returns the comparison to ask the service for: against the last push or, for a pull request,
-    /// its target branch. Returns `None` if there is no commit or no base.
+    /// Returns the request that asks the CI service to diff the build's commit against the last
+    /// push or, failing that, a pull request's target branch. Returns `None` if there is no commit
+    /// or no base.
     fn request(&self) -> Option<ComparisonRequest<'a>> {
         let Self { build, last_push, .. } = self;
         let target = || build.target_branch.clone().unwrap_or_else(|| "HEAD".to_owned());

@@ -1,5 +1,5 @@
-//! Harvests a project into a store, along with each build's code change. This is the whole
-//! `harvest` command, and the first step of `mine`.
+//! Harvests a project: copies its CI jobs' logs and reports into a store, along with each build's
+//! code change. This is the whole `harvest` command, and the first step of `mine`.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,8 @@ use crate::store::Store;
 /// The folder inside the store that `--clone` clones into.
 const CLONE_FOLDER: &str = "clone.git";
 
-/// A project to harvest, and the rules for assembling its history.
+/// A project whose CI jobs are to be collected into a store, and the rules for turning those jobs
+/// into a test history.
 pub struct Harvest {
     pub source: Source,
     /// The repository to read the builds' changes from, if they are wanted.
@@ -41,8 +42,8 @@ pub enum RepoSource {
 pub struct HarvestOutcome {
     #[serde(flatten)]
     pub harvest: HarvestSummary,
-    /// How many of the store's jobs can be used. Left out if a folder brought nothing new, so that
-    /// the store stays untouched.
+    /// How many of the store's jobs can be used. Left out if a folder of logs had no new or updated
+    /// job, so that the store stays untouched.
     #[serde(flatten)]
     pub usage: Option<JobUsage>,
 }
@@ -57,7 +58,7 @@ pub struct JobUsage {
     pub advice: Vec<Advice>,
     /// The numbers of builds, by where their code change came from or why it is unknown.
     pub changes: Vec<ChangeStatusCount>,
-    /// The audit's warnings.
+    /// The warnings from checking which of the store's jobs can be used.
     pub warnings: Vec<String>,
 }
 
@@ -104,8 +105,9 @@ impl Harvest {
         Ok((store, harvested))
     }
 
-    /// Assembles the history after a harvest. Only the harvest knows which of a folder's files
-    /// belong to no job, so this adds them to the audit.
+    /// Builds the test history from the store's jobs, with an audit of which were used. Only the
+    /// harvest knows which files in a folder of logs belong to no job, so this adds them to the
+    /// audit.
     pub fn assemble(
         &self,
         store: &Store,

@@ -1,5 +1,5 @@
-//! Mines one project: harvests it, exports its dataset, compares policies and orders its next
-//! build.
+//! Mines one project: collects its CI jobs, exports their test results as a dataset, compares
+//! ordering policies on it, and orders the tests for the next build.
 //!
 //! The output folder is meant to be published, so the store, which holds raw logs, is kept outside
 //! it. The outputs are staged, and moved into place together at the end.
@@ -86,9 +86,9 @@ pub struct MineOutcome {
     pub conclusion: Conclusion,
     /// Each policy's scores, with no budget.
     pub replay: Vec<Scores>,
-    /// The policy that made the orders.
+    /// The policy that ordered the tests for the next build.
     pub policy: String,
-    /// The files that hold the next build's orders.
+    /// The files that hold each variant's test order for the next build.
     pub orders: Vec<OrderFile>,
     /// The downloads that failed. Null if the outputs lack nothing.
     pub incomplete: Option<Unfetched>,
@@ -201,7 +201,8 @@ impl Mine {
         Ok(orders)
     }
 
-    /// Writes each variant's order for the next build, under both strategies, below `root`.
+    /// Writes each variant's test order for the next build below `root`, both as learned from that
+    /// variant alone (VTS) and from all variants together (WTS).
     fn write_orders(&self, history: &History, root: &Path) -> Result<Vec<OrderFile>, Error> {
         let last = history.builds().iter().rev().find_map(|build| build.coverage.clone());
         let coverage = last.map(|last| BuildCoverage { mapped_change: None, ..last });

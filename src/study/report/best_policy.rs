@@ -11,21 +11,23 @@ use crate::study::compare::{
     WaitChange,
 };
 
-/// The terminal's footnote on how the waits were measured.
+/// The footnote, for the terminal, on how the time to a job's first failure was measured.
 const WAIT_NOTES: &str = "First failures leave out repeats and known flakes.\n\
     Files and classes stay whole, and Maven's modules in their order, where the history names them.\n";
 
-/// One history's best policy and its effect on the waits, formatted for a sentence or a template.
+/// One history's best policy and how much sooner it shows failures, formatted for a sentence or a
+/// template.
 #[derive(Serialize)]
 pub(super) struct BestPolicyText {
     policy: String,
     strategy: Option<String>,
     metric: &'static str,
     rivals: Vec<String>,
-    /// The change in the wait for the failures that the scoring filter keeps.
+    /// How much sooner the policy shows the failures that count towards the scores.
     #[serde(flatten)]
     pub(super) wait: WaitChangeText,
-    /// The change in the wait for first failures, if there are any.
+    /// How much sooner the policy shows failures that are neither repeats nor known flakes, if
+    /// there are any.
     pub(super) first: Option<WaitChangeText>,
 }
 
@@ -40,31 +42,33 @@ pub(super) struct OverallBestText {
     rivals: Vec<String>,
 }
 
-/// The change in the wait for one kind of failure, formatted for people.
+/// How a policy changes the wait until a failing job shows a failure, formatted for people.
 #[derive(Serialize)]
 pub(super) struct WaitChangeText {
     failing_builds: usize,
     failing_jobs: usize,
     has_few_failures: bool,
     trend: Trend,
-    /// The mean wait in the order that the tests last ran.
+    /// The mean wait until a job's first failure, with the tests in the order that they last ran.
     before: String,
-    /// The mean wait in the policy's order.
+    /// The mean wait until a job's first failure, with the tests in the policy's order.
     after: String,
-    /// The length of the `before` bar, as a percentage of the longer wait.
+    /// The length of the chart's bar for the wait for a failure without the policy, as a percentage
+    /// of the longer of the two bars.
     before_width: f64,
-    /// The length of the `after` bar, as a percentage of the longer wait.
+    /// The length of the chart's bar for the wait for a failure with the policy, as a percentage of
+    /// the longer of the two bars.
     after_width: f64,
     median_before: String,
     median_after: String,
-    /// The relative gain, such as `37% sooner`.
+    /// How much sooner the policy shows a failure, in relative terms, such as `37% sooner`.
     share: String,
-    /// The absolute gain, in time or in tests, such as `4.0 s sooner`.
+    /// How much sooner the policy shows a failure, in time or in tests, such as `4.0 s sooner`.
     gain: String,
-    /// The mean wait after, divided by the mean wait before.
+    /// The mean wait for a job's first failure with the policy, divided by that without it.
     #[serde(skip)]
     wait_left: f64,
-    /// The gain's 95% interval over builds.
+    /// The 95% confidence interval, from resampling builds, of how much sooner failures show.
     interval: Option<String>,
     is_timed: bool,
 }
@@ -74,7 +78,8 @@ pub(super) struct WaitChangeText {
 #[serde(rename_all = "lowercase")]
 enum Trend {
     Sooner,
-    /// The change may be chance: too few builds failed, or its interval includes zero.
+    /// The change in how soon failures show may be chance: too few builds failed, or its confidence
+    /// interval includes zero.
     Unclear,
     Same,
     Later,
@@ -164,8 +169,8 @@ impl WaitChangeText {
     }
 }
 
-/// Returns the smallest and the largest gain, such as `37% sooner`, of the histories' own best
-/// policies. `pick` chooses which wait to compare.
+/// Returns the least and the most by which any history's best policy shows failures sooner, each as
+/// text such as `37% sooner`. `pick` chooses which kind of failure to compare.
 pub(super) fn gain_range(
     study: &Study,
     pick: fn(BestPolicyText) -> Option<WaitChangeText>,
@@ -186,7 +191,8 @@ pub(super) fn explain(reason: NoBestPolicy) -> &'static str {
 }
 
 /// Formats the headline of `mine`: how much sooner the best policy would have shown all failures,
-/// and first failures. It ends with a blank line, and is empty if nothing failed.
+/// and those that are neither repeats nor known flakes. It ends with a blank line, and is empty if
+/// nothing failed.
 pub fn headline(history: &HistoryResults) -> String {
     let text = match &history.best {
         Ok(best) => BestPolicyText::of(best),
@@ -213,8 +219,8 @@ pub fn headline(history: &HistoryResults) -> String {
     format!("{policy} would have shown failures {}.\n{first}.\n{WAIT_NOTES}\n", claim(&text.wait))
 }
 
-/// Formats the summary of `experiment`: a table of each history's best policy, with its waits
-/// beside those of the order in which the tests last ran.
+/// Formats the summary of `experiment`: a table of each history's best policy, with the mean wait
+/// for a job's first failure in its order and in the order that the tests last ran.
 pub fn best_policies(study: &Study) -> String {
     let labels = ["history", "best policy", "by", "failures"];
     let figures = ["failing builds", "failing jobs", "last order", "with it", "change"];

@@ -7,7 +7,8 @@ use super::replay_scores::{mean_and_sd, tables_by_variant, title};
 use crate::common::format_numbers::{counted, duration};
 use crate::common::text_table::TextTable;
 
-/// Formats the scores of orders against a fault matrix, with a row for each policy and budget.
+/// Formats the scores of test orders against a fault matrix (which tests detect which faults), with
+/// a row for each policy and budget.
 pub fn fault_scores(lines: &[FaultScores]) -> String {
     let Some(first) = lines.first() else { return String::new() };
     let mut grid =
@@ -27,7 +28,8 @@ pub fn selection_scores(lines: &[SelectionScores]) -> String {
     tables_by_variant(lines, |line| &line.variant, selection_table)
 }
 
-/// Formats one variant's selections, with notes on the builds that were left out.
+/// Formats one variant's table of scores, with a row for each way of selecting tests, and notes on
+/// the builds that were left out.
 fn selection_table(lines: &[&SelectionScores]) -> String {
     let header = ["selection", "recall", "micro recall", "any found", "tests", "share", "time"];
     let mut grid = TextTable::new(1, header.map(str::to_owned));

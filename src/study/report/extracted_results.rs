@@ -1,4 +1,4 @@
-//! Formats what `extract` found in a file.
+//! Formats the test results that the `extract` command found in a log or a report.
 
 use failfirst_engine::history::test_name;
 use failfirst_extractors::{Diagnostic, DiagnosticKind, Extraction, Verdict};

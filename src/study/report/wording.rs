@@ -22,7 +22,8 @@ pub(super) struct ScoreText {
     pub(super) versus_best: VersusBest,
     /// The symbol that shows how the policy compares with the best.
     pub(super) mark: &'static str,
-    /// The size of the gap to the best policy, over runs.
+    /// The effect size, from negligible to large, of the gap between this policy's scores and the
+    /// best policy's over repeated replays.
     pub(super) effect: Option<Magnitude>,
 }
 
@@ -53,7 +54,7 @@ pub(super) fn metric_title(metric: Metric) -> &'static str {
     describe_metric(metric).0
 }
 
-/// Returns `VTS` or `WTS`.
+/// Returns the strategy's label: `VTS` (each variant learned separately) or `WTS` (all together).
 pub(super) fn strategy_name(strategy: Strategy) -> String {
     strategy.as_str().to_uppercase()
 }
@@ -75,7 +76,7 @@ pub(super) fn conditions(filter: Filter, budget: &TestBudget) -> String {
     if filter == Filter::All { limit } else { format!("{limit}, scoring {}", filter.as_str()) }
 }
 
-/// Formats a test's p-value, as in `p = 0.042`.
+/// Formats a statistical test's p-value, as in `p = 0.042`.
 pub(super) fn p_value(test: Option<Significance>) -> String {
     match test {
         Some(Significance { p: ..0.001, .. }) => "p < 0.001".to_owned(),
@@ -84,7 +85,8 @@ pub(super) fn p_value(test: Option<Significance>) -> String {
     }
 }
 
-/// Returns each mark that can appear in the design's tables, with its meaning.
+/// Returns each symbol that can follow a score in a study's tables, such as `★` for the best
+/// policy, with its meaning.
 pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
     let over_runs = "not distinguishable from the best over runs (Kruskal-Wallis, then Mann-Whitney with Bonferroni)";
     let over_builds = if design.has_enough_runs() {
@@ -144,8 +146,8 @@ impl ScoreText {
         }
     }
 
-    /// Returns a policy's cell in a table. It is `None` if the policy has no score, or is an oracle
-    /// that is not shown for this metric.
+    /// Formats a policy's score for a table. Returns `None` if the policy has no score, or is an
+    /// oracle (which sees results in advance) that optimises for another metric.
     pub(super) fn shown(design: &Design, comparison: &Comparison, policy: usize) -> Option<Self> {
         let score = comparison.scores[policy].as_ref()?;
         design.shows(policy, comparison.metric).then(|| Self::of(comparison.metric, score))

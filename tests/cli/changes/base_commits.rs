@@ -1,5 +1,5 @@
-//! Tests which commit each build's change is measured from, when a folder of logs is harvested with
-//! a repository.
+//! Tests which base commit each build's code change is diffed against, when a folder of logs is
+//! harvested with a repository.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! Tests how `order` and `record` read the change from a checkout.
+//! Tests how `order` and `record` read the current build's code change from a git checkout.
 
 use git2::Oid;
 

@@ -12,7 +12,7 @@ use crate::git_repository::Code;
 use crate::support::*;
 
 impl Sandbox {
-    /// Returns each build's change in the store's dataset, or null if it is unknown.
+    /// Exports the store, and returns each build's code change as JSON, or null if it is unknown.
     fn changes(&self) -> Vec<Value> {
         self.run("export --out dataset.csv");
         let rows = self.rows("dataset.csv");
@@ -33,7 +33,8 @@ impl Sandbox {
             .collect()
     }
 
-    /// Returns the audit's count of builds for each finding about changes.
+    /// Returns the numbers of builds by where their code change came from or why it is unknown, as
+    /// `count status` pairs joined by commas.
     fn findings(&self) -> String {
         self.run("export --format audit --out audit.json");
         let count = |count: &Value| format!("{} {}", count["builds"], text(&count["finding"]));

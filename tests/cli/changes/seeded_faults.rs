@@ -1,4 +1,5 @@
-//! Tests changes on histories of real test runs, in which commits introduce seeded faults.
+//! Tests the code changes found for builds, on histories of real test runs in which commits
+//! introduce seeded faults.
 
 use std::process::Command;
 

@@ -1,5 +1,5 @@
-//! Tests fetching a change from a CI service, which is asked only about commits that the repository
-//! lacks.
+//! Tests fetching a build's diff from a CI service, which is asked only about commits that the
+//! repository lacks.
 
 use serde_json::json;
 
@@ -28,7 +28,7 @@ fn with_a_commit_gone(service: Service) -> (Sandbox, Mock, String) {
     (sandbox, Mock::start(service, builds), path)
 }
 
-/// Runs a harvest, and returns the requests that it made for changes.
+/// Runs `harvest`, and returns the requests for diffs that it sent to the mock service.
 fn harvest(sandbox: &Sandbox, mock: &Mock, options: &str) -> Vec<String> {
     let line = format!("harvest {} --repo code{options}", mock.source());
     sandbox.command(&line, &[]).envs(mock.login(TOKEN)).assert().success();
@@ -97,7 +97,8 @@ fn a_reply_that_is_missing_or_cut_leaves_the_change_unknown() {
     }
 }
 
-/// A self-hosted Travis server's code could be on any host, so no host is asked for changes.
+/// Checks that no host is asked for diffs when Travis is self-hosted, since the project's code
+/// could then be on any host.
 #[test]
 fn a_self_hosted_travis_server_uses_only_the_repository() {
     let (sandbox, mock, _) = with_a_commit_gone(Service::Travis);

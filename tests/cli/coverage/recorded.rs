@@ -125,7 +125,8 @@ fn a_damaged_file_is_named_and_can_be_deleted() {
     assert_eq!(shop.json("stats")[0]["builds"], 2);
 }
 
-/// Each build's edit to the cart, and its results.
+/// The builds to simulate. Each has the number of lines added at the top of the `cart` source file,
+/// the lines edited in it, and the test results (`!` fails, and `=3` takes 3 seconds).
 const BUILDS: [(usize, &[usize], &str); 4] = [
     (5, &[20], "Big Cart! Coupon Tax"),
     (5, &[20, 58], "Big=3 Cart Coupon! Tax"),

@@ -1,4 +1,5 @@
-//! Which policy is called best, which are significantly worse, and how much sooner failures show.
+//! Tests which policy `experiment` calls best, which it calls significantly worse, and how much
+//! sooner it says that failures show.
 
 use serde_json::json;
 

@@ -1,4 +1,5 @@
-//! The plan file: its sweeps, where its datasets are found, and the mistakes that are refused.
+//! Tests of an experiment's plan file: its parameter sweeps, where its datasets are found, and the
+//! mistakes that are refused.
 
 use failfirst::testing::{PlanFile, read_toml};
 use failfirst_engine::prioritize::{PYTHON_POLICIES, Policy};

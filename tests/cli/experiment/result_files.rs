@@ -7,7 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::*;
 
-/// The columns that identify a cell and a variant.
+/// The columns of an experiment's result files that identify a row's policy, conditions and
+/// variant.
 const LABELS: [&str; 5] = ["policy", "budget", "score", "strategy", "variant"];
 
 /// Reads the rows of `builds.parquet`, with every cell as text.

@@ -1,4 +1,4 @@
-//! Saved runs: which of them an experiment reuses, and how it resumes after a kill.
+//! Tests which saved replay results an experiment reuses, and how it resumes after being killed.
 
 use std::process::Stdio;
 

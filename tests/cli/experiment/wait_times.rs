@@ -1,5 +1,5 @@
-//! The waits for a failure that the headline reports: in an order that a runner could follow, and
-//! for first failures alone.
+//! Tests the time to a job's first failure that an experiment reports: in an order that a runner
+//! could follow, and counting only failures that are neither repeats nor known flakes.
 
 use serde_json::json;
 
@@ -22,13 +22,15 @@ fn with_tests(tests: &[&str], failing: &[Option<usize>]) -> Sandbox {
     sandbox
 }
 
-/// Runs an experiment with one policy, and returns the JSON's `answer`.
+/// Runs an experiment with one policy, and returns its JSON's `answer`: the best policy, and how
+/// much sooner it shows failures.
 fn answer(sandbox: &Sandbox, policy: &str, settings: &str) -> Value {
     let done = experiment(sandbox, &format!("policies = ['{policy}']\nruns = 2\n{settings}"));
     done["datasets"][0]["answer"].clone()
 }
 
-/// Returns the mean wait in the order that the tests last ran, and in the policy's order.
+/// Returns the mean wait until a job's first failure, with the tests in the order that they last
+/// ran and in the policy's order.
 fn means(answer: &Value) -> [f64; 2] {
     ["before", "after"].map(|when| answer["sooner"][when]["mean"].as_f64().unwrap())
 }

@@ -1,4 +1,4 @@
-//! Random damage to the files of a store.
+//! Tests how commands cope with random damage to the files of a store.
 
 use rand::RngExt;
 use rand::seq::IteratorRandom;

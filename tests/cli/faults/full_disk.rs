@@ -26,7 +26,8 @@ fn run_with_size_limit(sandbox: &Sandbox, line: &str, blocks: u32) -> bool {
     ended.status.success()
 }
 
-/// Returns a size limit in blocks for each round. The first is zero.
+/// Returns a random limit on file size, in blocks, for each repetition of a test. The first is
+/// zero.
 fn limits() -> impl Iterator<Item = u32> {
     rounds().map(
         |(round, mut random)| {

@@ -34,7 +34,7 @@ impl Killer {
         ended.status.success()
     }
 
-    /// Prints how many kills landed, which shows with `--nocapture`.
+    /// Prints how many commands were killed before they finished, which shows with `--nocapture`.
     fn print_count(&self, line: &str) {
         println!("{} kills landed in `{line}`", self.landed);
     }

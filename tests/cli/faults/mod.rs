@@ -21,8 +21,8 @@ type Files = BTreeMap<String, Vec<u8>>;
 
 const PLAN: &str = "datasets = ['h.csv']\npolicies = ['frrmab', 'random']\nruns = 8";
 
-/// Returns the rounds to run. Each has its own seeded generator, so that a failing round can be run
-/// alone.
+/// Returns the number and random generator of each repetition of a fault test: `FAULT_ROUNDS` of
+/// them, or 4. Each has its own seed, so that a failing one can be run alone.
 fn rounds() -> impl Iterator<Item = (u64, Generator)> {
     let count = std::env::var("FAULT_ROUNDS").map_or(4, |count| count.parse().unwrap());
     (0..count).map(|round| (round, Generator::seed_from_u64(round)))

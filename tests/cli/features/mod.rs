@@ -1,4 +1,5 @@
-//! Tests of the features' values, and of `export --format features`.
+//! Tests of the machine-learning features that are computed for each test, and of
+//! `export --format features`.
 
 mod export;
 mod proximity;

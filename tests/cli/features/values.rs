@@ -20,8 +20,8 @@ type Jobs = BTreeMap<u8, BTreeMap<u8, (bool, Option<u8>)>>;
 
 #[derive(Clone, Debug)]
 struct Build {
-    /// The hours since the previous build, and the hours by which this build's date is too late.
-    /// `None` if it has no date.
+    /// The hours since the previous build, and an error in hours that is added to this build's date
+    /// alone, to put dates out of order. `None` if the build has no date.
     date: Option<(i64, i64)>,
     files: Option<Vec<u8>>,
     jobs: Jobs,
@@ -89,7 +89,8 @@ fn assert_close(row: &Row, column: &str, expected: Option<f64>) {
     assert!(is_close, "{column} should be {expected:?} in {row:?}");
 }
 
-/// Checks the seven features of one window against a plain walk back from the row's build.
+/// Checks a row's seven features over the last `length` days (or builds, if there are no dates), by
+/// recomputing them naively from the earlier builds.
 fn check_window(row: &Row, builds: &[Build], length: i64) {
     let [build, variant] = ["build", "variant"].map(|column| row[column].parse::<usize>().unwrap());
     let test: u8 = row["test"].trim_start_matches("tests.test_m").parse().unwrap();
@@ -158,8 +159,9 @@ proptest! {
 proptest! {
     #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
-    /// The histories are long enough for runs to be forgotten, and have dates that are missing or
-    /// out of order.
+    /// Checks the features over the last 10, 30 and 90 days against a naive recomputation. The
+    /// histories are long enough for old results to be forgotten, and have dates that are missing
+    /// or out of order.
     #[test]
     fn the_windows_match_a_walk_over_the_whole_past(
         builds in prop_oneof![builds(150..200, 0.0), builds(150..200, 0.02), builds(150..200, 0.9)],
@@ -170,7 +172,8 @@ proptest! {
     }
 }
 
-/// `tests/features/expected.py` made the expected values.
+/// Checks the 25 features taken from a published study against the values that
+/// `tests/features/expected.py` computed with pandas and scikit-learn.
 #[test]
 fn the_study_s_features_match_those_of_pandas_and_scikit_learn() {
     let sandbox = Sandbox::new();
@@ -228,7 +231,8 @@ fn a_file_s_past_follows_its_renames_and_leaves_out_sweeping_changes() {
     );
 }
 
-/// Shows that a replay sees exactly the rows that are exported.
+/// Checks that `feature:by=NAME` sorts tests by the exported column of that name, which shows that
+/// a replay sees exactly the feature values that are exported.
 #[test]
 fn a_policy_that_uses_one_feature_follows_its_exported_column() {
     let sandbox = Sandbox::new();

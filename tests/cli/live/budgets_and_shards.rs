@@ -1,4 +1,4 @@
-//! Budgets and shards, and what becomes of the tests that they leave out.
+//! Tests of `order --budget` and `order --shard`, and of what becomes of the tests they leave out.
 
 use super::sorted;
 use crate::support::*;

@@ -28,7 +28,8 @@ fn cases(results: &BTreeMap<u8, (bool, u8)>) -> String {
 proptest! {
     #![proptest_config(Config { cases: 8, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
-    /// Each job is recorded up to three builds late, and the tests and variants come and go.
+    /// Checks that `order` agrees with `replay` when each job is recorded up to three builds late,
+    /// and tests and variants come and go.
     #[test]
     fn with_jobs_that_report_late_and_out_of_order(
         builds in prop::collection::vec(
@@ -84,8 +85,8 @@ fn for_every_policy_and_from_a_checkpoint_or_none() {
     }
 }
 
-/// The live loop runs only what `order` picks, so a replay that plans its budget predicts it
-/// exactly.
+/// Checks that `order --budget` picks the same tests as `replay` with that budget, when each build
+/// runs and records only the tests that were picked.
 #[test]
 fn under_a_budget() {
     let results = |build: u8| {

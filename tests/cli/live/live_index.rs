@@ -1,5 +1,5 @@
-//! In a long history only the recent builds are indexed, and the outcome must equal that of a full
-//! index.
+//! Tests that `order` and `record`, which index only the recent builds of a long history, get the
+//! same outcome as with an index of every build.
 
 use failfirst::testing::{Config, LiveIndex, Store};
 use failfirst_engine::learn::Generator;
@@ -22,8 +22,8 @@ fn long_history() -> Sandbox {
     sandbox
 }
 
-/// Returns the cached table of job records, which changes whenever new jobs go through a full
-/// index.
+/// Returns the bytes of the store's cache of job records. They change whenever new jobs are added
+/// by indexing the whole store, and not just its recent builds.
 fn cached_job_records(sandbox: &Sandbox) -> Vec<u8> {
     let mut cache = sandbox.tree(".failfirst/cache").into_iter();
     cache.find(|(name, _)| name.ends_with("/job-records")).unwrap().1

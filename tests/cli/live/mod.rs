@@ -1,4 +1,4 @@
-//! Tests of the live commands: `record`, `order` and `store merge`.
+//! Tests of the commands that run inside a CI pipeline: `record`, `order` and `store merge`.
 
 mod budgets_and_shards;
 mod equals_replay;

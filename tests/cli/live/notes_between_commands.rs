@@ -1,4 +1,5 @@
-//! The notes that `order` leaves for `record` are state, and outlive the cache.
+//! Tests that the notes that `order` saves for `record`, such as which tests a budget left out,
+//! survive the loss of the store's cache.
 
 use serde_json::Value;
 
@@ -14,13 +15,14 @@ fn with_a_budgeted_order() -> Sandbox {
     sandbox
 }
 
-/// Records a pass of `C` alone, and returns the current tests. Only the note keeps `A` and `B`.
+/// Records a build in which only test `C` ran, and returns the tests that `order` then lists,
+/// sorted. `A` and `B` are listed only if a saved note says that a budget left them out.
 fn tests_after_recording(sandbox: &Sandbox, options: &str) -> String {
     sandbox.record("C", &format!("--variant x --build 2{options}"));
     sorted(&sandbox.order(&format!("--variant x{options}")))
 }
 
-/// Returns the path and the bytes of the note of what was left out.
+/// Returns the path and the bytes of the file in which `order` noted the tests that it left out.
 fn subset_note(sandbox: &Sandbox) -> Option<(String, Vec<u8>)> {
     let (name, bytes) =
         sandbox.tree(STATE).into_iter().find(|(name, _)| name.starts_with("subset-"))?;

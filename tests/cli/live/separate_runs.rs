@@ -1,4 +1,5 @@
-//! Which recordings of one build and variant are retries, and so can show a flaky test.
+//! Tests when two `record` calls for one build and variant count as retries of one job, and so can
+//! show a flaky test.
 
 use crate::support::*;
 

@@ -63,9 +63,11 @@ pub struct State {
     pub builds: Vec<Build>,
     pub seen: Vec<Seen>,
     pub latency: Duration,
-    /// The most rows that one query can reach, if that is to differ from the real service's limit.
+    /// The most items that a listing returns over all its pages, if that is to differ from the real
+    /// service's limit.
     pub cap: Option<usize>,
-    /// Whether the mock leaves out what newer versions of the service added.
+    /// Whether the mock acts as an older version of the service, without newer endpoints and
+    /// fields.
     pub is_old: bool,
     /// Whether the mock's `Link` headers name the storage server's origin, not its own.
     pub has_foreign_links: bool,

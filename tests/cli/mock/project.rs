@@ -31,7 +31,8 @@ pub struct Job {
     pub log: Log,
     /// The job's configuration on Travis.
     pub config: Value,
-    /// The trigger job of the job's child pipeline on GitLab, or the job's stage on Jenkins.
+    /// The name of what the job runs inside: on GitLab, the job that triggered its child pipeline,
+    /// and on Jenkins, its stage.
     pub within: Option<&'static str>,
     /// The job's cases in the service's test report: each one's class, and whether it passed.
     pub cases: Vec<(&'static str, bool)>,
@@ -59,7 +60,8 @@ pub enum Log {
 pub struct Artifact {
     pub name: String,
     pub content: Vec<u8>,
-    /// The size that the service lists, which a test may set apart from the content's.
+    /// The artifact's size as the service lists it, which a test may make differ from its real
+    /// size.
     pub bytes: usize,
 }
 

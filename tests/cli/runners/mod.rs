@@ -15,7 +15,8 @@ use sample_project::Project;
 /// A setting that keeps Surefire from forking, since a fork of 2.22 can take ten seconds to exit.
 const UNFORKED: &str = "runner+=(-DforkCount=0)";
 
-/// Checks all that a runner with a filter supports: order, checked failures, budgets and shards.
+/// Checks everything that `order` does with a runner that can run any chosen tests: it runs the
+/// failing test first, confirms the failure in a full run, and keeps to budgets and shards.
 fn assert_follows_any_selection(project: &Project, store: &str) {
     project.assert_failure_first(store);
     project.assert_checks_the_failure(store);

@@ -15,9 +15,10 @@ pub struct Project {
     format: &'static str,
     /// Shell commands to run after the project's `runner.sh`, to adjust its settings.
     pub settings: &'static str,
-    /// The names that all the project's tests write to the trace, sorted.
+    /// The sorted names of all the project's tests, as they write them to the trace file when they
+    /// run.
     pub tests: Vec<String>,
-    /// How many tests run before the failing one in the runner's usual order.
+    /// How many tests run before the failing one when the tests are not reordered.
     usual_position: usize,
 }
 
@@ -30,9 +31,9 @@ pub struct Run {
 }
 
 impl Project {
-    /// Copies a project, runs it in the usual order, and records that run in two stores: `log` from
-    /// its output and `report` from its reports. Then deletes the test `gone` and adds the test
-    /// `new`.
+    /// Copies a sample project, runs its tests without reordering, and records that run in two
+    /// stores: `log` from its output and `report` from its reports. Then deletes the test `gone`
+    /// and adds the test `new`.
     pub fn recorded(name: &'static str, format: &'static str, settings: &'static str) -> Self {
         let sandbox = Sandbox::new();
         let mut project =
@@ -99,8 +100,8 @@ impl Project {
         run
     }
 
-    /// Checks that the failing test runs before the known passing unit, and that each test runs
-    /// once.
+    /// Runs the tests through `order`, and checks that the failing test runs before the passing
+    /// `adds` tests, and that each test runs once.
     pub fn assert_failure_first(&self, options: &str) -> Run {
         assert!(self.usual_position > 0, "the runner's own order proves nothing");
         let run = self.order(options);
@@ -109,15 +110,15 @@ impl Project {
         run
     }
 
-    /// Checks that the failing test runs first with no preview, and that the new test runs before
-    /// the tests that have passed.
+    /// Checks that the failing test comes first within one run of the runner, with no separate
+    /// early run of it (a preview), and that the new test runs before the passing test `adds`.
     pub fn assert_order_in_one_run(&self, options: &str) {
         let run = self.assert_failure_first(options);
         assert!(!run.has_preview() && run.position("new") < run.position("adds"), "{run}");
     }
 
-    /// Checks that, without `--independent`, the failure comes first and the last run has every
-    /// test.
+    /// Checks that, without `--independent`, `order` runs the failing test first, and still ends
+    /// with a run of every test.
     pub fn assert_checks_the_failure(&self, options: &str) {
         for _ in 0..2 {
             let run = self.try_order(options);
@@ -175,7 +176,8 @@ impl Project {
         assert_eq!(names.len(), self.tests.len(), "{names:?}");
     }
 
-    /// Checks that these runs together ran each test exactly once, previews aside.
+    /// Checks that these runs together ran each test exactly once, not counting a preview (an
+    /// extra, early run of the tests that are likely to fail).
     pub fn assert_each_ran_once(&self, runs: &[&Run]) {
         let ran = sorted(runs.iter().flat_map(|run| run.after_preview()));
         let shown: Vec<_> = runs.iter().map(ToString::to_string).collect();
@@ -199,7 +201,8 @@ impl Run {
         self.output.contains("as a preview")
     }
 
-    /// Returns the trace without the tests of a preview at its start.
+    /// Returns the names of the tests that ran, without those of any preview (an extra, early run
+    /// of the tests that are likely to fail).
     fn after_preview(&self) -> Vec<String> {
         let is_repeated = |&(index, test): &(usize, &String)| {
             self.has_preview() && self.trace[index + 1..].contains(test)

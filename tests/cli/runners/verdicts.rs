@@ -3,11 +3,12 @@
 
 use super::build_series::Builds;
 
-/// The project's three tests, in the runner's usual order.
+/// The project's three tests, in the order that they run when they are not reordered.
 const USUAL: &str = "first second last";
 
-/// Runs builds whose tests fail, are fixed and depend on each other, and checks each verdict.
-/// Leaves in `moving` a copy of the store from a point at which `last` is moved to the front.
+/// Runs builds whose tests fail, are fixed and depend on each other, and checks that reordering
+/// changes no build's verdict. Leaves in the folder `moving` a copy of the store from a point at
+/// which `order` moves the test `last` to the front.
 fn assert_keeps_verdicts(format: &'static str) -> Builds {
     let builds = Builds::of(&format!("shared-state/{format}"), format);
     builds.shell(r#"MODE=broken "${runner[@]}""#).assert(1, USUAL);
@@ -134,8 +135,8 @@ fn surefire() {
     assert_eq!(builds.shell("ls .surefire-*").status, 2, "a statistics file was left behind");
 }
 
-/// Our `%regex` exclusions must match no dotted class name, since Surefire 3.6.0 also passes them
-/// to JUnit, which matches them against such names.
+/// Checks that the `%regex` exclusions that `order` writes for Surefire match no dotted class name,
+/// since Surefire 3.6.0 also passes them to JUnit, which matches them against such names.
 #[test]
 #[ignore = "needs Java"]
 fn surefires_filters_match_no_dotted_name() {

@@ -99,8 +99,8 @@ impl Fixture {
         self.sandbox.read_json("audit.json")
     }
 
-    /// Returns `variant: reason` for each job that was set aside and `variant: used` for the
-    /// others, sorted.
+    /// Returns `variant: reason` for each job that was left out of the history and `variant: used`
+    /// for the others, sorted.
     fn job_outcomes(&self) -> Vec<String> {
         let outcome = |job: &Value| {
             format!("{}: {}", text(&job["variant"]), job["reason"].as_str().unwrap_or("used"))

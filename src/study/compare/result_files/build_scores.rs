@@ -1,4 +1,5 @@
-//! Writes `builds.parquet`: a row for each scored build of each variant, in each run of each cell.
+//! Writes an experiment's `builds.parquet`: a row for each scored build of each variant, in each
+//! run of each policy under each set of conditions.
 
 use std::path::Path;
 

@@ -20,7 +20,8 @@ const SCORE: Field = Field::new("score", Text).about("The filter on which failur
 const STRATEGY: Field =
     Field::new("strategy", Text).about("vts or wts. Empty for a history of one variant.");
 
-/// Returns the columns that identify a cell and a variant, followed by `more`.
+/// Returns the columns that name a row's dataset, policy, conditions and variant, followed by
+/// `more`.
 fn with_label_columns(more: impl IntoIterator<Item = Field>) -> Vec<Field> {
     let policy = Field::new("policy", Text).about("As it was named.");
     let variant = Field::new("variant", Text).about("Empty for a history of one variant.");

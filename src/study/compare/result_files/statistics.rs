@@ -15,8 +15,8 @@ use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::rounded;
 use crate::study::compare::{Design, Ranking, Scenario, Study};
 
-/// The most policies for which every pair is tested. Pairs grow with the square of the policies, so
-/// with more, only those that include the best are written.
+/// The most policies for which `statistics.csv` compares every pair. Pairs grow with the square of
+/// the policies, so with more, only the pairs that include the best policy are written.
 const ALL_PAIRS_UP_TO: usize = 50;
 
 /// The columns of `statistics.csv`.
@@ -122,7 +122,8 @@ pub fn write_statistics(study: &Study, path: &Path) -> Result<(), FileError> {
     file.finish()
 }
 
-/// Returns the tests within one scenario: of all its policies together, of each, and of each pair.
+/// Returns the rows of statistical tests on the policies' results under one set of conditions:
+/// tests of all the policies together, of each, and of each pair.
 fn scenario_rows(design: &Design, scenario: &Scenario, metric: Metric) -> Vec<Row> {
     let comparison = scenario.comparison(metric);
     let Some(best) = comparison.best else { return Vec::new() };
@@ -168,7 +169,8 @@ fn scenario_rows(design: &Design, scenario: &Scenario, metric: Metric) -> Vec<Ro
     rows
 }
 
-/// Returns the tests of each policy under VTS against itself under WTS.
+/// Returns the rows of statistical tests that compare each policy when it learns from each variant
+/// separately (VTS) and from all together (WTS).
 fn strategy_rows(design: &Design, vts: &Scenario, wts: &Scenario, metric: Metric) -> Vec<Row> {
     let policy_rows = |policy: usize| {
         let contrast = vts.contrast(wts, policy, metric)?;
@@ -181,7 +183,8 @@ fn strategy_rows(design: &Design, vts: &Scenario, wts: &Scenario, metric: Metric
     parallel::map(design.contenders(), policy_rows).into_iter().flatten().flatten().collect()
 }
 
-/// Returns the tests across histories.
+/// Returns the rows for a ranking across histories: Friedman's test, each policy's mean rank, and
+/// Conover's test of each against the best.
 fn ranking_rows(ranking: &Ranking) -> Vec<Row> {
     let mut rows = vec![Row::test("friedman", &[], ranking.friedman)];
     for rank in &ranking.ranks {

@@ -16,7 +16,8 @@ use crate::common::table::{Cell, Field, TableWriter};
 use crate::study::compare::comparison::Estimate;
 use crate::study::compare::{Scenario, Study};
 
-/// Reads one number from an estimate.
+/// A function that picks one number, such as the mean or an end of a confidence interval, from a
+/// policy's score.
 type Figure = fn(&Estimate) -> Option<f64>;
 
 /// The columns that each metric has: the suffix to the metric's name, the description and the
@@ -103,7 +104,8 @@ fn labels(scores: &Scores) -> [Cell<'_>; 6] {
     ]
 }
 
-/// Returns a row for each policy of a scenario, or none if its jobs span several variants.
+/// Returns a row of `summary.csv` for each policy's results under one set of conditions, or none if
+/// the results span several variants.
 fn summary_rows(scenario: &Scenario) -> Vec<Vec<Cell<'_>>> {
     parallel::map(0..scenario.scores.len(), |policy| summary_row(scenario, policy))
 }

@@ -1,4 +1,5 @@
-//! The sections of the report that compare policies, and the two strategies, on one history.
+//! The sections of the HTML report that compare policies on one history, and that compare learning
+//! from each variant separately (VTS) with learning from all together (WTS).
 
 use std::cmp::Ordering;
 
@@ -14,14 +15,15 @@ use crate::study::report::wording::{self, ScoreText, conditions, format_score, m
 
 /// The number of colours that the style sheet has for policies. The last is grey.
 const COLOURS: usize = 12;
-/// The number of best policies that a line chart draws, besides the baselines and oracles. More
-/// lines could not be told apart.
+/// The number of best policies that a line chart draws, besides reference policies such as `random`
+/// and `optimal`. More lines could not be told apart.
 const BEST_DRAWN: usize = 5;
 /// The policies that every plot shows, however badly they score.
 const BASELINES: [&str; 4] = ["original", "random", "optimal", "optimal:objective=time"];
 /// The most points in a learning curve.
 const MAX_POINTS: usize = 100;
-/// The words that Prado Lima's thesis uses for an RMSE below each bound.
+/// The words for how far a policy is from the optimal order, each for an RMSE below its bound. They
+/// come from Prado Lima's thesis.
 const DISTANCES: [(f64, &str); 4] =
     [(0.15, "very near"), (0.23, "near"), (0.30, "reasonable"), (0.35, "far")];
 
@@ -32,21 +34,23 @@ pub(super) struct ScenarioSection {
     strategy: Option<String>,
     /// Whether the section is expanded when the page loads.
     is_open: bool,
-    /// The policies that share the best mean by the primary metric.
+    /// The policies that share the best mean score, by the metric that decides the comparison.
     best: Vec<String>,
     metric: &'static str,
     meaning: &'static str,
     /// Whether the budget picks tests by their actual durations, which no real job knows in
     /// advance.
     has_hindsight: bool,
-    /// Whether `original` runs under a budget, where it is not quite CI's own order.
+    /// Whether the `original` policy, which keeps the order that the tests last ran in, is replayed
+    /// under a budget. Its order is then not quite CI's own.
     has_limited_original: bool,
     is_timed: bool,
     failing_jobs: usize,
     /// The number of policies that the plots and the table leave out.
     unlisted: usize,
     means: RowPlot,
-    /// Each metric's title, and the p-value of its test of all policies.
+    /// Each metric's title, and the p-value of the Kruskal-Wallis test of whether the policies
+    /// differ by it.
     metrics: Vec<(&'static str, String)>,
     table: Vec<(String, Vec<Option<ScoreText>>)>,
     detection: Chart,
@@ -57,8 +61,8 @@ pub(super) struct ScenarioSection {
     distances: RowPlot,
 }
 
-/// The data of the section that compares VTS with WTS in each variant, for the history's best
-/// policy.
+/// The data of the report section that shows, for each variant, whether the best policy does better
+/// learning from that variant alone (VTS) or from all together (WTS).
 #[derive(Serialize)]
 pub(super) struct StrategySection {
     conditions: String,
@@ -77,8 +81,8 @@ struct PlottedPolicy {
 }
 
 impl ScenarioSection {
-    /// Returns a section for each pooled scenario in which something failed. The first under the
-    /// best policy's strategy is open.
+    /// Returns a section of results on all variants together for each filter, budget and strategy
+    /// under which a test failed. The first with the best policy's strategy starts expanded.
     pub(super) fn all(design: &Design, history: &HistoryResults) -> Vec<Self> {
         let failing = || history.pooled().filter(|scenario| scenario.jobs.failing_builds > 0);
         let strategy = history.best.as_ref().ok().map(|best| best.strategy);
@@ -148,7 +152,8 @@ impl ScenarioSection {
     }
 }
 
-/// Sorts the policies by the primary metric, best first, and gives each a colour.
+/// Sorts the policies by the metric that decides the comparison, best first, and gives each a
+/// colour.
 fn best_first(design: &Design, scenario: &Scenario) -> Vec<PlottedPolicy> {
     let metric = scenario.primary_metric;
     let contenders = design.contenders();
@@ -174,7 +179,8 @@ fn best_first(design: &Design, scenario: &Scenario) -> Vec<PlottedPolicy> {
     indexes.into_iter().map(listed).collect()
 }
 
-/// Plots a policy's mean score, with its intervals over builds and over runs.
+/// Plots a policy's mean score, with its confidence intervals from resampling builds and from
+/// repeated replays.
 fn mean_row(scenario: &Scenario, policy: usize) -> Option<PlotRow> {
     let entry = scenario.comparison(scenario.primary_metric).scores[policy].as_ref()?;
     let score = ScoreText::of(scenario.primary_metric, entry);
@@ -249,8 +255,8 @@ fn learning_chart(scenario: &Scenario, policies: &[&PlottedPolicy], window: usiz
 }
 
 impl StrategySection {
-    /// Returns a section for each filter and budget under which something failed. There are none if
-    /// the history has one variant, or no best policy.
+    /// Returns a section that compares the two strategies for variants, for each filter and budget
+    /// under which a test failed. There are none if the history has one variant, or no best policy.
     pub(super) fn all(design: &Design, history: &HistoryResults) -> Vec<Self> {
         let Ok(best) = &history.best else { return Vec::new() };
         let mut pairs: Vec<_> = history.strategy_pairs().collect();
@@ -274,8 +280,8 @@ impl StrategySection {
     }
 }
 
-/// Plots a policy's mean under VTS and under WTS, and names the better if the difference is
-/// significant.
+/// Plots a policy's mean score when it learns from each variant separately (VTS) and from all
+/// together (WTS), and names the better if the difference is significant.
 fn variant_row(design: &Design, vts: &Scenario, wts: &Scenario, policy: usize) -> Option<PlotRow> {
     let primary = vts.primary_metric;
     let variant = vts.jobs.variant.clone();

@@ -11,8 +11,8 @@ use super::plot::thousands;
 /// The most columns in a heat map. With more builds than that, neighbouring builds share a column.
 pub(super) const MAX_COLUMNS: usize = 200;
 const MAX_ROWS: usize = 40;
-/// The number of items that keep a row of their own when there are more than [`MAX_ROWS`]. They are
-/// those that fail most, and the rest share rows, called bands.
+/// The most tests or variants that keep a heat map row of their own when there are more than
+/// [`MAX_ROWS`]. They are those that fail most, and the rest share rows, called bands.
 const NAMED_ROWS: usize = 28;
 /// The thresholds between shades. A cell is one shade darker for each that its share of failures
 /// exceeds.
@@ -33,7 +33,7 @@ pub(super) struct HeatMap {
 #[derive(Serialize)]
 struct Row {
     label: String,
-    /// Whether several items share the row.
+    /// Whether several tests or variants share this row of the heat map.
     is_band: bool,
 }
 
@@ -82,8 +82,9 @@ impl HeatMap {
         Self::new(&names, "variants", history.builds().len(), || history.jobs().iter().map(event))
     }
 
-    /// Builds the heat map of the items called `names`. `noun` is what a band's label calls them,
-    /// and `events` is called twice.
+    /// Builds the heat map of the tests or variants called `names`. `noun` is the word for them in
+    /// a shared row's label, as in `12 more tests`. `events` lists their results, and is called
+    /// twice.
     fn new<I: Iterator<Item = Event>>(
         names: &[&str],
         noun: &str,

@@ -38,7 +38,8 @@ struct SummaryRow {
     /// The dates of the first and the last build.
     period: Option<[String; 2]>,
     counts: Counts,
-    /// The number of failing cases within the failed results.
+    /// The total number of failing test cases. One failed result, such as a class's, can have
+    /// several.
     faults: usize,
     /// The fewest distinct tests that any build ran.
     fewest_tests: usize,
@@ -141,8 +142,8 @@ fn date(time: Timestamp) -> String {
     time.strftime("%F").to_string()
 }
 
-/// Draws a bar for each column of the heat map. Where builds share a column, the bar shows the
-/// greatest, so that no peak is lost.
+/// Draws a bar chart of an `amount` for each build, such as its failures, with the same columns as
+/// the heat maps. Where builds share a column, the bar shows the greatest, so that no peak is lost.
 fn bar_chart(
     x: &Axis,
     builds: usize,

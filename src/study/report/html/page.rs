@@ -40,9 +40,10 @@ const TEMPLATES: [(&str, &str); 8] = [
 /// What the report says about a history, besides its scores.
 pub struct HistoryDetails<'a> {
     pub history: &'a History,
-    /// The history's audit. Only a store has one.
+    /// The account of which CI jobs the history uses, and why the others were left out. Only a
+    /// history that was read from a store has one.
     pub audit: Option<&'a Audit>,
-    /// What reading the history had to assume or leave out.
+    /// Messages about what had to be assumed or left out when the history was read.
     pub notes: &'a [String],
 }
 
@@ -54,7 +55,7 @@ struct Page<'a> {
     runs: u64,
     seed: String,
     budgets: usize,
-    /// The number of policies that are not oracles.
+    /// The number of competing policies: all but the oracles, which see results in advance.
     contenders: usize,
     filter: &'static str,
     max_listed: usize,
@@ -63,9 +64,11 @@ struct Page<'a> {
     legend: Vec<(&'static str, &'static str)>,
     rank_legend: String,
     overall: Option<OverallBestText>,
-    /// The smallest and largest gain of any history's best policy, over the scored failures.
+    /// The least and the most by which any history's best policy shows the scored failures sooner,
+    /// each as text such as `37% sooner`.
     gains: Option<[String; 2]>,
-    /// The smallest and largest gain of any history's best policy, over first failures.
+    /// The least and the most by which any history's best policy shows failures sooner, counting
+    /// only those that are neither repeats nor known flakes.
     first_gains: Option<[String; 2]>,
     ranks: Vec<RankTable>,
     chapters: Vec<Chapter<'a>>,
@@ -159,7 +162,8 @@ fn clip(text: &str) -> String {
     }
 }
 
-/// Returns a copy of an audit that lists only the first [`MAX_LISTED`] jobs that were set aside.
+/// Returns a copy of an audit of CI jobs that lists only the first [`MAX_LISTED`] of those left out
+/// of the history.
 fn abridged(audit: &Audit) -> Audit {
     let mut audit = audit.clone();
     audit.jobs.retain(|job| job.fate == JobUsage::SetAside);

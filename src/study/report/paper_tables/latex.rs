@@ -56,7 +56,7 @@ fn float(table: &Table, body: &str) -> String {
     )
 }
 
-/// Formats a policy's row of scores, and below it a row of their intervals, if any.
+/// Formats a policy's row of scores, and below it a row of their confidence intervals, if any.
 fn policy_rows(policy: &str, scores: &[Option<ScoreText>]) -> String {
     let bold = |mean: &str| format!("\\textbf{{{mean}}}");
     let cells = scores.iter().map(|score| cell(score.as_ref(), escape, bold));

@@ -14,14 +14,15 @@ const MAX_COLUMNS: usize = 4;
 /// A function that turns plain text into Markdown or LaTeX.
 type Markup = fn(&str) -> String;
 
-/// A table with a row for each policy, and a column for each scenario or ranking.
+/// A table with a row for each policy. Each column has either the scores on one history or variant,
+/// or the mean ranks across histories.
 pub(super) struct Table {
     pub(super) caption: String,
     /// The columns' titles, starting with that of the policies' names.
     pub(super) header: Vec<String>,
     /// Each policy's name, and its score in each column.
     pub(super) rows: Vec<(String, Vec<Option<ScoreText>>)>,
-    /// Each column's test of all policies together, after an empty cell below the names.
+    /// The last row: an empty cell, and then each column's p-value for whether the policies differ.
     pub(super) footer: Vec<String>,
 }
 
@@ -30,7 +31,7 @@ struct Column {
     title: String,
     /// Each policy's score.
     scores: Vec<Option<ScoreText>>,
-    /// The test of all policies together.
+    /// The name and p-value of the statistical test of whether the column's policies differ.
     test: String,
 }
 
@@ -62,7 +63,8 @@ pub(super) fn tables(study: &Study) -> Vec<Table> {
     pooled.into_iter().chain(ranks).chain(by_variant).collect()
 }
 
-/// Returns a column for each scenario that `keep` accepts, ordered by history and then by variant.
+/// Returns a column of the policies' scores for each set of results that `keep` accepts, ordered by
+/// history and then by variant.
 fn columns(study: &Study, metric: Metric, keep: impl Fn(&&Scenario) -> bool) -> Vec<Column> {
     let mut columns = Vec::new();
     for history in &study.histories {
@@ -130,7 +132,7 @@ pub(super) fn cell(score: Option<&ScoreText>, escape: Markup, bold: Markup) -> S
     [style(&score.mean)].into_iter().chain(rest).collect::<Vec<_>>().join(" ")
 }
 
-/// Formats a score's interval over builds, in brackets, if it has one.
+/// Formats a score's confidence interval from resampling builds, in brackets, if it has one.
 pub(super) fn interval(score: Option<&ScoreText>) -> Option<String> {
     Some(format!("({})", score?.over_builds.as_ref()?))
 }
