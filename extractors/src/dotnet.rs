@@ -12,7 +12,8 @@ pub(crate) struct Assembly {
 }
 
 impl Assembly {
-    /// Returns `result` with this assembly as its module and the framework as its environment.
+    /// Returns `result` with its `module` set to this assembly's file name, and its `environment`
+    /// to the assembly's target framework.
     pub(crate) fn label(&self, result: TestResult) -> TestResult {
         TestResult { module: self.file.clone(), environment: self.framework.clone(), ..result }
     }
@@ -39,8 +40,8 @@ pub(crate) fn displayed_result(name: &str, verdict: Verdict) -> TestResult {
     TestResult::of_case(class, case, verdict, Granularity::Suite)
 }
 
-/// Builds a result where the report may name the class separately. `name` may begin with the class,
-/// or be an unrelated display name.
+/// Builds the result of the .NET test `name`, whose `class` a report may give separately. `name`
+/// may begin with the class, or be an unrelated display name.
 pub(crate) fn result_in(class: Option<&str>, name: &str, verdict: Verdict) -> TestResult {
     let Some(class) = class else { return displayed_result(name, verdict) };
     let case = name.strip_prefix(class).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name);
@@ -87,8 +88,8 @@ pub(crate) fn assembly_file(suite: &str) -> Option<String> {
     ["dll", "exe"].iter().any(|e| e.eq_ignore_ascii_case(extension)).then(|| file.to_owned())
 }
 
-/// Splits a full name into class and test at the last dot outside arguments and type parameters,
-/// which fixtures can have too.
+/// Splits a .NET test's full name into class and test, at the last dot that is outside arguments
+/// and type parameters. The class can have those too, as in `Shop.CartTests(1.5).Adds`.
 fn split(full_name: &str) -> (&str, &str) {
     let mut depth = 0_usize;
     let mut quote = None;

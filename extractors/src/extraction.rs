@@ -18,7 +18,8 @@ pub struct Extraction {
     pub formats: Vec<String>,
     /// Whether the job ran to its end. False if it was cut off, cancelled or crashed.
     pub complete: bool,
-    /// The runners' closing totals, plus any printed results that no total covers.
+    /// The counts of the file's tests: the sum of the totals that the runners print at their end,
+    /// plus any printed results that no such total covers.
     pub totals: Totals,
     /// The test results, grouped by run, each run in the order printed.
     pub results: Vec<TestResult>,
@@ -90,7 +91,8 @@ pub struct TestResult {
     /// Playwright project, a .NET target framework, a tox environment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub environment: Option<String>,
-    /// The index of the runner's run within the file, counted from 0.
+    /// Which execution of a test runner the result is from, counted from 0 within the log or
+    /// report.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub run: u32,
     /// The class, file or package that holds the case, or empty if none is named. For a runner with
@@ -106,11 +108,12 @@ pub struct TestResult {
     /// of each class carries it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fixture_seconds: Option<f64>,
-    /// The number of cases that this result covers, skipped ones included.
+    /// The number of test cases that this result stands for, skipped ones included. A result for a
+    /// whole suite can stand for many.
     pub count: u64,
-    /// The number of covered cases that failed.
+    /// The number of failed cases among those that this result stands for.
     pub failures: u64,
-    /// The number of covered cases that were skipped.
+    /// The number of skipped cases among those that this result stands for.
     pub skipped: u64,
     /// Whether the test both failed and passed.
     pub flaky: bool,
@@ -118,16 +121,16 @@ pub struct TestResult {
     /// there is one, replaces it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub retried: bool,
-    /// A suite's failed cases: `case`, `Class#case` for one of another class, or `Class` for a
-    /// class that failed as a whole.
+    /// The names of the failed cases, if the result is for a whole suite. Each is `case`,
+    /// `Class#case` if its class is not the suite, or `Class` for a class that failed as a whole.
     pub failed_cases: Vec<String>,
     /// The durations that were printed for some of a suite's cases, named as in `failed_cases`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub case_seconds: BTreeMap<String, f64>,
-    /// The level at which this runner's tests are ordered by default.
+    /// Whether this runner's tests are by default reordered as whole suites or as single cases.
     pub granularity: Granularity,
-    /// Whether the run left passing tests unnamed. A history made only of such results would
-    /// overstate failures.
+    /// Whether the result is from a run whose output leaves out the names of passing tests. A
+    /// history made only of such results would overstate how often tests fail.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
     /// Whether the runner gave no count of the suite's cases, so that `count` is a lower bound.
@@ -219,7 +222,7 @@ impl Verdict {
     }
 }
 
-/// What counts as one test.
+/// What counts as one test when tests are reordered: a whole suite, or a single case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -305,7 +308,7 @@ impl fmt::Display for Diagnostic {
 pub enum DiagnosticKind {
     /// The file is empty.
     Empty,
-    /// The service left a notice in place of the log.
+    /// The CI service has removed the log, and left a notice in its place.
     Removed,
     /// The job or its log ended early.
     CutOff,
@@ -331,7 +334,7 @@ pub struct JobFacts {
     pub toolchain: Option<String>,
     /// Toolchains and platform, such as `jdk: oraclejdk7` or `os: trusty`.
     pub attributes: BTreeMap<String, String>,
-    /// The variables that the build's configuration set. They may hold credentials.
+    /// The environment variables that the build's configuration set. They may hold credentials.
     pub env: BTreeMap<String, String>,
     /// When the job started.
     #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]

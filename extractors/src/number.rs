@@ -1,7 +1,7 @@
 //! Parses numbers as runners and spreadsheets print them: `1,002.934`, `1.002,934`, `0,25`.
 
-/// The decimal separator of a number. The other of the two characters, a space or an apostrophe
-/// groups thousands.
+/// The decimal separator of a number: a point or a comma. Thousands may be grouped by whichever of
+/// the two it is not, by a space or by an apostrophe.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DecimalMark {
     /// A decimal point, as in `1,002.5`.

@@ -1,7 +1,8 @@
 //! Finds the .NET target framework of a test assembly, spelled as in a project file: `net8.0`,
 //! `net48`, `netcoreapp3.1`, `net8.0-windows`.
 
-/// The platforms that a framework can name, with or without their version.
+/// The platforms that can follow a .NET target framework, as in `net8.0-windows`. A version may
+/// follow the platform's name.
 const PLATFORMS: [&str; 8] =
     ["android", "browser", "ios", "maccatalyst", "macos", "tizen", "tvos", "windows"];
 

@@ -6,10 +6,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The initial block size, small enough to stay in the processor's cache while it is searched.
 const BLOCK_BYTES: usize = 64 << 10;
-/// The length above which a line loses its start.
+/// The length above which a log line is shortened, by dropping its start, to bound memory.
 pub(super) const MAX_LINE_BYTES: usize = 4 << 20;
-/// The number of bytes kept of an over-long line. The end is kept, since a runner's own line would
-/// be glued on there.
+/// The number of bytes kept from the end of an over-long log line. The end is kept because a test
+/// runner's own text lands there when it follows output that has no line feed.
 const KEPT_BYTES: usize = 64 << 10;
 
 /// A piece of a log, or a notice about the next piece.

@@ -7,11 +7,13 @@ pub(super) const ESCAPE: u8 = 0x1b;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 const FOLD_MARKERS: &[&[u8]] = &[b"travis_fold", b"travis_time", b"section_start", b"section_end"];
-/// GitHub's line markers. It also puts these before real output that a problem matcher recognizes.
+/// The markers that GitHub Actions puts at the start of a log line. It also puts them before a
+/// job's real output, when a problem matcher recognises that output.
 const GITHUB_MARKERS: &[&[u8]] =
     &[b"##[group]", b"##[endgroup]", b"##[error]", b"##[warning]", b"##[command]", b"[command]"];
 
-/// The triggers for lines that may need `split_fold_marker` or `without_prefix`.
+/// The patterns that select the log lines that may have a fold marker or a tool's prefix to strip,
+/// with `split_fold_marker` or `without_prefix`.
 pub(super) const TRIGGERS: &[Trigger] = &[
     // Fold markers
     Trigger::Contains(&[":start:", ":end:", "_end:"]),
@@ -68,7 +70,7 @@ pub(super) fn split_gitlab_stream(text: &[u8]) -> Option<(bool, &[u8])> {
 }
 
 /// Splits a line into the job's output and a Travis or GitLab fold marker. The marker is the last
-/// word of its line, and may be glued to output that had no line feed.
+/// word of its line, and may directly follow output that had no line feed.
 pub(super) fn split_fold_marker(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let last_word = memchr::memrchr(b' ', text).map_or(0, |space| space + 1);
     let output = memchr::memchr_iter(b':', &text[last_word..]).find_map(|colon| {

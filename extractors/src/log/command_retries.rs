@@ -7,7 +7,8 @@ use super::Output;
 use super::parser_output::Checkpoint;
 use crate::{TestResult, Totals};
 
-/// The boundaries of the current and previous attempts at a command.
+/// Tracks where the current and previous attempts at a retried CI command begin among a log's
+/// results.
 #[derive(Default)]
 pub(super) struct CommandRetries {
     /// Where the current command, or its current attempt, began.
@@ -36,7 +37,8 @@ impl CommandRetries {
         self.start = out.checkpoint();
     }
 
-    /// Marks the previous attempt's results as retried, now that the attempt after it has ended.
+    /// Marks the results of the command's previous attempt as retried, now that the attempt after
+    /// it has ended.
     fn mark_previous(&mut self, out: &mut Output) {
         let Some(first) = self.previous.take() else { return };
         let length = self.start.results.saturating_sub(first);
@@ -47,8 +49,9 @@ impl CommandRetries {
     }
 }
 
-/// Returns the index in `failed` at which the retried command began: that of the first run that the
-/// `next` attempt has too. A script can run other tests first, with no line between.
+/// Returns the index at which the retried command's own results begin in `failed`, the results of a
+/// failed attempt. That is the start of the first run with a test that the `next` attempt has too.
+/// A script can run other tests before that command, and no log line separates them.
 fn first_of_command(failed: &[TestResult], next: &[TestResult]) -> usize {
     let names: HashSet<_> = next.iter().map(name).collect();
     // A partial run names only its failures, which need not come again.

@@ -28,7 +28,7 @@ struct CTest {
     runs: Vec<Run>,
     /// The indexes of the runs that have printed no total, innermost last.
     open: Vec<usize>,
-    /// Whether an earlier command had a run.
+    /// Whether CTest has already run in an earlier command of the job.
     has_emitted: bool,
     /// Whether `LastTest.log` is being printed, which repeats the output of a run already read.
     in_saved_log: bool,
@@ -41,7 +41,7 @@ type NumberedTests = BTreeMap<u64, String>;
 
 #[derive(Default)]
 struct Run {
-    /// The folder named after `Test project`.
+    /// The build folder that CTest prints in its `Test project <folder>` line.
     folder: String,
     /// The name and line of each test that has started and not ended, by number.
     running: BTreeMap<u64, (String, u64)>,
@@ -49,8 +49,8 @@ struct Run {
     /// The index of each test's result, by test number.
     indexes: HashMap<u64, usize>,
     disabled: u64,
-    /// The index of a result whose failure reason spans several lines, with the duration on the
-    /// last.
+    /// The index in `results` of a test whose duration is yet to be read. When a failure's reason
+    /// spans several lines, CTest prints the duration on the last.
     awaiting_seconds: Option<usize>,
     closing: ClosingTotal,
     /// The line on which `--stop-time` ended the run.
@@ -236,7 +236,8 @@ fn count(captures: &regex::Captures<'_>, group: &str) -> u64 {
     captures.name(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0)
 }
 
-/// Splits `name ......***Failed  0.01 sec` at the dots. A crash puts its cause before the stars.
+/// Splits the end of a CTest result line, `name ......***Failed  0.01 sec`, into the test's name
+/// and its status. After a crash, CTest prints the cause between the dots and the stars.
 fn split_status(rest: &str) -> Option<(&str, &str)> {
     let name_and_status = pattern!(concat!(
         r"^(.+?)(?: \.+(?:[A-Za-z][^.*]*)?)? *",

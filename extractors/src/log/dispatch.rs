@@ -17,7 +17,8 @@ pub(super) const DECORATIONS: ReaderSet = JOB_FACTS << 1;
 pub(super) const NOTICES: ReaderSet = JOB_FACTS << 2;
 const WRAPPERS: ReaderSet = JOB_FACTS << 3;
 
-/// The prefilter for the triggers of all readers.
+/// The filter that finds which log lines each reader needs, built from the patterns of all readers:
+/// the test runners' parsers, and the code that reads the job's and the CI service's own lines.
 pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
     let mut all = Vec::new();
     for (index, format) in FORMATS.iter().enumerate() {
@@ -35,29 +36,34 @@ pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
 #[derive(Default)]
 pub(super) struct Dispatcher {
     pub(super) output: Output,
-    /// The parser of each format. It is created at its first trigger, so an absent runner costs
-    /// nothing.
+    /// The parser of each log format, in the order of `FORMATS`. Each is created when a line first
+    /// matches its patterns, so a test runner that is not in the log costs nothing.
     parsers: [Option<Box<dyn Parser>>; FORMATS.len()],
     job_facts: JobFactsReader,
     wrappers: Wrappers,
-    /// The readers that currently want every line.
+    /// The parsers and other readers that currently want every log line, and not only the lines
+    /// that match their patterns.
     wants_all: ReaderSet,
-    /// The parser that has exclusive use of the lines, or 0.
+    /// The bit of the parser that is currently the only one to be given log lines, as while its
+    /// runner is inside a test, or 0 if there is none.
     exclusive: ReaderSet,
-    /// The start of the latest run that `failfirst order` launched. A log of standard output alone
-    /// lacks that marker, so the run is then assumed to start with the log.
+    /// The state of the results when `failfirst order` last started a test run, to roll back to if
+    /// it discards that run. A log of standard output alone lacks the line that marks the start, so
+    /// the run is then assumed to start with the log.
     launched_run: Checkpoint,
 }
 
 impl Dispatcher {
-    /// Returns whether any reader wants a line that matched the triggers of `triggered`.
+    /// Returns whether any parser or other reader needs a log line: either its patterns matched the
+    /// line, so that it is in `triggered`, or it wants every line.
     #[inline]
     pub(super) fn wants(&self, triggered: ReaderSet) -> bool {
         triggered | self.wants_all != 0
     }
 
-    /// Passes a line to the `triggered` readers and to those that want every line, unless one
-    /// parser has exclusive use of it.
+    /// Passes a log line to the readers whose patterns it matched (`triggered`), and to those that
+    /// want every line. While one parser has claimed the lines for itself, no other parser gets
+    /// them.
     pub(super) fn dispatch(&mut self, line: Line<'_>, triggered: ReaderSet) {
         if triggered & WRAPPERS != 0
             && let Some(boundary) =
@@ -86,8 +92,9 @@ impl Dispatcher {
         }
     }
 
-    /// Cancels the runs that these parsers just opened: the opening text was output glued to the
-    /// start of another runner's test.
+    /// Cancels the test runs that the parsers in `readers` opened on the current line. Another
+    /// parser has found that one of its tests starts on that line, so the rest was that test's own
+    /// output.
     fn cancel_opened_runs(&mut self, readers: ReaderSet) {
         self.wants_all &= !readers;
         for (index, parser) in self.parsers.iter_mut().enumerate() {
@@ -120,7 +127,8 @@ impl Dispatcher {
         self.output.has_go_count = false;
     }
 
-    /// Ends every run at a boundary between commands. The next command gets fresh parsers.
+    /// Ends every open test run when the log moves on to another command, retry or tox environment.
+    /// What follows is read by fresh parsers, except for those that ask to be kept.
     fn apply_boundary(&mut self, boundary: Boundary<'_>) {
         (self.wants_all, self.exclusive) = (self.wants_all & JOB_FACTS, 0);
         for slot in &mut self.parsers {

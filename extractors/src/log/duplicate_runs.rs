@@ -11,8 +11,9 @@ use foldhash::HashSet;
 
 use crate::{TestResult, Totals};
 
-/// The number of equal digits in durations that rules out coincidence. A duration's first digit is
-/// not counted, since it seldom varies.
+/// The number of digits that two runs' durations must have in common to show that they are one run
+/// printed twice, and not equal by chance. A duration's first digit is not counted, since it seldom
+/// varies.
 const MIN_EQUAL_DIGITS: usize = 4;
 
 /// Remembers the runs of a log, to recognize one that is printed again.
@@ -46,8 +47,8 @@ impl DuplicateRuns {
         self.seen.insert(hasher.finish()) || !self.prints_a_file && !rule_out_chance(durations)
     }
 
-    /// Forgets all earlier runs, when the next is known to be a real run however much it resembles
-    /// them.
+    /// Forgets all earlier test runs, so that the next one is not taken for a reprint of them. It
+    /// is used when the next is known to be a real run, as after a retry.
     pub(super) fn forget_runs(&mut self) {
         self.seen = HashSet::default();
     }

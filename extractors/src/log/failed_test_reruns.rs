@@ -10,9 +10,9 @@ use super::Output;
 use super::parser_output::Checkpoint;
 use crate::{TestResult, Verdict};
 
-/// Handles the run that was added since `start`, and remembers its failures. With `is_rerun`, which
-/// says that it ran only earlier failures, also marks those as retried. `folder` is the project's,
-/// or empty if the runner prints none.
+/// Remembers the failures of the test run that was added to `out` since `start`. If `is_rerun` says
+/// that it ran only tests that failed before, also marks those earlier failures as retried.
+/// `folder` is the project's folder, or empty if the runner prints none.
 pub(super) fn track(
     format: &'static str,
     folder: &str,
@@ -41,8 +41,9 @@ pub(super) fn track(
     }
 }
 
-/// Marks the failures that `rerun` names as retried. Marks the other failures too, if they make up
-/// the rest of its count of `tests`.
+/// Marks as retried the `earlier` failures whose tests appear in `rerun`, the results of a run of
+/// only failed tests. If that run counts more `tests` than it names, and the other earlier failures
+/// make up the difference exactly, marks those too.
 fn mark_retried(
     failures: &mut HashMap<u64, usize>,
     earlier: &mut [TestResult],

@@ -16,14 +16,15 @@ pub(super) const FORMAT: Format = Format {
     parser: || Box::<GoogleTest>::default(),
 };
 
-/// The width of the tag in brackets, such as ` RUN      `.
+/// The width of the tag between the brackets that start a GoogleTest line, as in `[ RUN      ]`.
 const TAG_BYTES: usize = 10;
 
 #[derive(Default)]
 struct GoogleTest {
     is_open: bool,
     tests: TestList,
-    /// The number of tests that ran, from the closing lines, and its line number.
+    /// The number of tests in GoogleTest's closing `[==========] N tests ... ran.` line, and that
+    /// line's number.
     ran: Option<(u64, u64)>,
     passed: Option<u64>,
     skipped: u64,
@@ -133,7 +134,8 @@ impl GoogleTest {
         self.is_open = true;
     }
 
-    /// Keeps the run open for another iteration.
+    /// Saves the tests and total of the `--gtest_repeat` iteration that has ended, and keeps the
+    /// run open for the next iteration.
     fn repeat(&mut self) {
         let Some((total, _)) = self.closing() else { return };
         let (mut tests, mut sum) = self.earlier.take().unwrap_or_default();
@@ -174,7 +176,8 @@ impl GoogleTest {
     }
 }
 
-/// Splits `[ RUN      ] name`. A test's output can be glued to the front.
+/// Splits a GoogleTest line such as `[ RUN      ] name` into the tag and the rest. A test's output
+/// may come before the tag on the same line.
 fn split_tag(text: &str) -> Option<(&str, &str)> {
     memchr::memchr_iter(b'[', text.as_bytes()).find_map(|at| {
         let (tag, rest) = text[at + 1..].split_at_checked(TAG_BYTES)?;

@@ -37,7 +37,8 @@ struct Minitest {
     /// of the totals, which has no such line.
     finished: u64,
     has_emitted: bool,
-    /// Whether the last total may have been that of a nested run, so that the outer run continues.
+    /// Whether the last total may have come from a Minitest run that a test started, in which case
+    /// more tests of the outer run may follow.
     may_continue: bool,
 }
 

@@ -1,10 +1,10 @@
 //! Extracts test results from console logs, in one streaming pass.
 //!
 //! `scanner` splits the input into lines and strips the `ci_decorations` from each. The `prefilter`
-//! finds the few lines that match some parser's trigger, and `dispatch` passes those to the parsers
-//! in [`FORMATS`], one for each runner's output. Most parsers collect a run's tests in a
-//! `test_list`, and all write finished runs to the shared `parser_output`. `job` reads the job's
-//! own configuration from the same lines.
+//! finds the few lines that match some parser's trigger (a cheap text pattern), and `dispatch`
+//! passes those to the parsers in [`FORMATS`], one for each runner's output. Most parsers collect a
+//! run's tests in a `test_list`, and all write finished runs to the shared `parser_output`. `job`
+//! reads the job's own configuration from the same lines.
 //!
 //! Three words recur. A *run* is one execution of a runner. Its *closing total* is the count of
 //! tests that the runner prints at the end. Text is *glued* to a line when earlier output had no

@@ -9,12 +9,13 @@
 use super::parser_output::{OuterRun, Output};
 use super::{ClosingTotal, Test, TestList};
 
-/// The number of later runs after which an outer run is abandoned, since each of them copies its
-/// tests.
+/// The number of later test runs after which a run that broke off inside a test is no longer
+/// expected to resume. There is a limit because each later run copies its list of tests.
 const MAX_PARTS: usize = 64;
 
-/// Handles a run that has ended. If it is the last part of an outer run, adds the earlier parts'
-/// tests to `tests`. If it broke off inside a test, remembers it as a possible outer run.
+/// Handles the end of a test run that may have been split into parts by nested runs, which its own
+/// tests started. If `tests` is the last part, adds the earlier parts' tests to it. If the run
+/// broke off inside a test, remembers it, since it may resume.
 pub(super) fn resolve(
     tests: &mut TestList,
     format: &'static str,
@@ -41,8 +42,9 @@ pub(super) fn resolve(
     }
 }
 
-/// Adds the tests of an outer run's earlier parts to `tests`, if together they number `counted`.
-/// Returns whether it did.
+/// Puts back together a test run that was split into parts by runs that its own tests started. If
+/// the earlier parts' tests and `tests` together number `counted`, adds them to `tests` and
+/// discards what was emitted for those parts. Returns whether it did.
 pub(super) fn rejoin(tests: &mut TestList, format: &str, counted: u64, out: &mut Output) -> bool {
     let lacks_tests = counted > tests.len() as u64;
     let Some(outer) = out.outer_run.as_ref().filter(|outer| lacks_tests && outer.format == format)

@@ -16,21 +16,23 @@ pub(super) struct Format {
 
 /// A state machine that reads one runner's lines and writes its runs to the output.
 pub(super) trait Parser {
-    /// Reads a line, emits any run that it ends, and returns which lines the parser wants next.
+    /// Reads a log line, adds to `out` any test run that the line ends, and returns which lines the
+    /// parser wants next.
     fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest;
 
-    /// Emits whatever is left, such as a run that never ended.
+    /// Ends parsing, and adds to `out` the results that the parser still holds, such as those of a
+    /// run that never ended.
     fn finish(self: Box<Self>, out: &mut Output);
 
-    /// Handles the end of a command, and returns whether the parser should now be finished. A
-    /// parser that must recognize its results when they are printed again emits the command's runs
-    /// and returns false.
+    /// Handles the end of one of the job's commands, and returns whether the parser should now be
+    /// finished and dropped. A parser that must recognise its results if a later command prints
+    /// them again adds this command's runs to the output, and returns false.
     fn end_command(&mut self, _: &mut Output) -> bool {
         true
     }
 
-    /// Cancels the run that the last line opened, because that line was the output of another
-    /// runner's test. Only a parser whose opening text can be glued to the end of a line needs
+    /// Cancels the test run that the last line opened, because that line was the output of another
+    /// runner's test. Only a parser that accepts its opening text after other text on a line needs
     /// this.
     fn cancel_opened_run(&mut self) {}
 }
@@ -38,25 +40,28 @@ pub(super) trait Parser {
 /// The lines that a parser wants next.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Interest {
-    /// Only lines that match the parser's triggers.
+    /// The parser wants only the lines that match the patterns in its `Format::triggers`.
     Triggers,
-    /// Every line.
+    /// The parser wants every line of the log.
     AllLines,
-    /// Every line, withheld from other parsers: any runner that prints now is a test's own output.
+    /// The parser wants every line, and other parsers get none: whatever looks like another
+    /// runner's output now is printed by a test.
     AllLinesExclusive,
-    /// Only lines that match the parser's triggers. Other parsers get none, since a test is
-    /// running.
+    /// The parser wants only the lines that match its `Format::triggers`. Other parsers get no
+    /// lines, since a test is running.
     TriggersExclusive,
 }
 
 impl Interest {
-    /// Returns the interest of a parser that reads every line while its run `is_open`, and
-    /// exclusively while `in_test`. Suits runners that name a test before its output.
+    /// Returns which lines a parser wants next: every line while its run `is_open`, withheld from
+    /// other parsers while `in_test`, and otherwise only those that match its patterns. Suits
+    /// runners that name a test before its output.
     pub(super) fn for_run(is_open: bool, in_test: bool) -> Self {
         if in_test { Self::AllLinesExclusive } else { Self::all_lines_if(is_open) }
     }
 
-    /// Returns an interest in every line if `condition` holds, and else in triggers only.
+    /// Returns a parser's request for every log line if `condition` holds, and otherwise for only
+    /// the lines that match its patterns.
     pub(super) fn all_lines_if(condition: bool) -> Self {
         if condition { Self::AllLines } else { Self::Triggers }
     }

@@ -11,7 +11,8 @@ use crate::{DiagnosticKind, Extraction, TestResult, Totals};
 /// A runner's closing total and its line number, or `None` if the run printed no total.
 pub(super) type ClosingTotal = Option<(Totals, u64)>;
 
-/// A format, a project's folder and a tox or nox environment.
+/// The scope in which a rerun of failed tests is matched with earlier failures: the log format's
+/// name, the project's folder, and any tox or nox environment.
 type Project = (&'static str, String, Option<String>);
 
 /// A log's extraction so far, with what is needed to retry, deduplicate or discard its runs.
@@ -19,14 +20,15 @@ type Project = (&'static str, String, Option<String>);
 pub(super) struct Output {
     pub(super) extraction: Extraction,
     pub(super) duplicates: DuplicateRuns,
-    /// The failed results that a later run may retry: for each project, their indexes by the hash
-    /// of their names.
+    /// The failed results that a rerun such as `pytest --last-failed` may retry. For each project,
+    /// it maps the hash of a test's name to the index of its result.
     pub(super) failures: HashMap<Project, HashMap<u64, usize>>,
     /// Whether the current command, as the log echoes it, repeats Go tests with `-count`.
     pub(super) has_go_count: bool,
     /// The runs that the current command has printed.
     pub(super) command_runs: Vec<PrintedRun>,
-    /// A run of the current command that may continue after a nested run.
+    /// A test run of the current command that broke off inside a test, and may resume once a run
+    /// that the test started has ended.
     pub(super) outer_run: Option<OuterRun>,
 }
 
@@ -45,7 +47,8 @@ pub(super) struct OuterRun {
     pub(super) tests: Vec<Test>,
 }
 
-/// The state of the output before the first part of an outer run was emitted.
+/// The state of a log's results just before a test run was added. It allows that run and later ones
+/// to be discarded, if they turn out to be parts of one run and the runs that its tests started.
 #[derive(Clone, Copy)]
 pub(super) struct RunStart {
     checkpoint: Checkpoint,
@@ -81,8 +84,8 @@ impl Output {
         }
     }
 
-    /// Adds a suite whose cases no total counts, unless it is an earlier one printed again. Only
-    /// its named failures count in the totals.
+    /// Adds the result of a suite for which the runner printed no count of cases, unless it is an
+    /// earlier result printed again. Only its named failed cases are added to the log's totals.
     pub(super) fn add_uncounted(&mut self, format: &'static str, suite: TestResult) {
         let failed = suite.failed_cases.len() as u64;
         self.add_if_new(format, vec![suite], Totals { tests: failed, failed, skipped: 0 }, None);
@@ -183,13 +186,15 @@ impl Output {
         }
     }
 
-    /// Returns the current state, as the start of a run that may turn out to be an outer run.
+    /// Returns the current state of the log's results, so that `discard_runs_since` can later
+    /// discard the test runs added after this point.
     pub(super) fn run_start(&self) -> RunStart {
         RunStart { checkpoint: self.checkpoint(), runs_before: self.command_runs.len() }
     }
 
-    /// Downgrades the failures and crashes diagnosed since `checkpoint`. They were retried, and so
-    /// do not decide the job's status.
+    /// Downgrades to `Unclear` the diagnostics of failures, crashes and cut-off runs since
+    /// `checkpoint`, and restores the job's status. They are from an attempt that was retried, and
+    /// so do not decide that status.
     pub(super) fn downgrade_failures_since(&mut self, checkpoint: Checkpoint) {
         self.restore_status(checkpoint);
         use DiagnosticKind::{Crashed, CutOff, SuiteFailure};

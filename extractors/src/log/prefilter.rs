@@ -1,4 +1,5 @@
-//! Finds the few lines that match some reader's trigger, without decoding or copying the others.
+//! Finds the few log lines that a parser or other reader needs, without decoding or copying the
+//! others. Each reader selects its lines with cheap text patterns, called triggers.
 //!
 //! Prefix and suffix triggers cost one table look-up per line. Triggers that can appear anywhere
 //! are found by one SIMD search over a whole block. That search first compares four bytes, so such
@@ -17,7 +18,7 @@ pub(crate) enum Trigger {
     /// The line ends with one of these texts.
     Suffix(&'static [&'static str]),
     /// The line contains one of these texts, each of at least four bytes. Use it where other output
-    /// can be glued to the front.
+    /// may come first on the same line.
     Contains(&'static [&'static str]),
     /// The line is indented by 2, 4, 6... spaces, as in a tree of tests.
     Indented,
@@ -28,27 +29,31 @@ pub(crate) enum Trigger {
 /// A bit set of the readers of a log: its parsers, and the code that reads the service's own lines.
 pub(super) type ReaderSet = u32;
 
-/// A match of a `Contains` trigger: its offset, and the readers that it selects.
+/// A place in a log where the text of a `Trigger::Contains` pattern occurs: its offset, and the set
+/// of parsers and other readers that want the line.
 #[derive(Clone, Copy)]
 pub(super) struct Hit {
     pub(super) at: usize,
     readers: ReaderSet,
 }
 
-/// All readers' triggers, compiled for fast matching.
+/// The patterns with which all parsers and other readers select log lines, compiled for fast
+/// matching.
 pub(super) struct Prefilter {
     starts: Edge<false>,
     counts: Edge<false>,
     ends: Edge<true>,
     anywhere: AhoCorasick,
-    /// The readers of each pattern in `anywhere`.
+    /// For each pattern in `anywhere`, the set of parsers and other readers that want the lines
+    /// that contain it.
     anywhere_readers: Vec<ReaderSet>,
     indented: ReaderSet,
     opens_paragraph: ReaderSet,
 }
 
 impl Prefilter {
-    /// Compiles triggers, each paired with the readers that it selects.
+    /// Builds the filter from patterns that select log lines, each paired with the set of parsers
+    /// or other readers that want those lines.
     pub(super) fn new(triggers: Vec<(Trigger, ReaderSet)>) -> Self {
         let mut starts = Edge::new();
         let mut counts = Edge::new();
@@ -86,8 +91,8 @@ impl Prefilter {
         Self { starts, counts, ends, anywhere, anywhere_readers, indented, opens_paragraph }
     }
 
-    /// Returns the first `Contains` match at or after `from`. If there is none, the offset is
-    /// `usize::MAX`.
+    /// Returns the first match of any `Trigger::Contains` pattern in `block`, at or after offset
+    /// `from`. If there is none, the match's offset is `usize::MAX`.
     pub(super) fn next_hit(&self, block: &[u8], from: usize) -> Hit {
         let Some(found) = self.anywhere.find(Input::new(block).range(from..)) else {
             return Hit { at: usize::MAX, readers: 0 };
@@ -95,7 +100,8 @@ impl Prefilter {
         Hit { at: found.start(), readers: self.anywhere_readers[found.pattern()] }
     }
 
-    /// Advances `hit` to `end`, and returns the readers of all the matches that it passed.
+    /// Advances `hit` through the substring matches in `block` that start before offset `end`, and
+    /// returns the set of parsers and other readers whose patterns those were.
     pub(super) fn take_hits(&self, block: &[u8], hit: &mut Hit, end: usize) -> ReaderSet {
         let mut readers = 0;
         while hit.at < end {
@@ -105,12 +111,14 @@ impl Prefilter {
         readers
     }
 
-    /// Returns the readers whose `Contains` triggers match a line.
+    /// Returns the set of parsers and other readers that have a `Trigger::Contains` pattern that
+    /// occurs in `line`.
     pub(super) fn contained_in(&self, line: &[u8]) -> ReaderSet {
         self.take_hits(line, &mut self.next_hit(line, 0), line.len())
     }
 
-    /// Returns the readers selected by all triggers but `Contains`. The line must not be empty or
+    /// Returns the set of parsers and other readers whose patterns match the start, end or
+    /// indentation of `line`: every kind of `Trigger` but `Contains`. The line must not be empty or
     /// end in white space.
     #[inline(always)]
     pub(super) fn match_edges(&self, line: &[u8], after_blank: bool) -> ReaderSet {
@@ -129,15 +137,18 @@ impl Prefilter {
     }
 }
 
-/// The triggers that are anchored at the start of a text, or with `AT_END`, at its end.
+/// A look-up table of the patterns that must match at the start of a line or, with `AT_END`, at its
+/// end.
 struct Edge<const AT_END: bool> {
-    /// A bit for each pair of outermost bytes that some trigger has. Most lines are rejected here.
+    /// A bit set of the first two bytes of each pattern or, with `AT_END`, the last two. Most log
+    /// lines are rejected by this check alone.
     pairs: Box<[u64; 1024]>,
     by_outermost_byte: Box<[Vec<Anchored>; 256]>,
 }
 
 struct Anchored {
-    /// The trigger's outermost eight bytes, with which one comparison rules out nearly every line.
+    /// The pattern's first eight bytes, or its last eight for a suffix, with which one comparison
+    /// rules out nearly every line.
     word: u64,
     mask: u64,
     text: &'static [u8],
@@ -183,7 +194,8 @@ impl<const AT_END: bool> Edge<AT_END> {
         candidates.iter().filter(fits).fold(0, |all, trigger| all | trigger.readers)
     }
 
-    /// Packs up to eight bytes from the edge of `text` into a word, with the outermost byte lowest.
+    /// Packs the first eight bytes of `text` into a `u64`, with the first byte lowest or, with
+    /// `AT_END`, the last eight, with the last byte lowest. A shorter text is padded with zeros.
     #[inline]
     fn word(text: &[u8]) -> u64 {
         let push = |word: u64, &byte: &u8| word << 8 | u64::from(byte);

@@ -11,13 +11,13 @@ pub(super) const FORMAT: Format = Format {
     parser: || Box::<ProgressDots>::default(),
 };
 
-/// The fewest progress characters that count as a row when other text follows. Fewer can be the
-/// start of a sentence.
+/// The fewest progress characters, such as `..F.s`, that count as a test runner's progress row when
+/// other text follows on the line. Fewer can be the start of a sentence.
 const MIN_ROW_LENGTH: usize = 5;
 
 #[derive(Default)]
 struct ProgressDots {
-    /// The line of the latest row, and the log's totals at that point.
+    /// The line number of the latest row of progress dots, and the log's test totals at that point.
     row: Option<(u64, Totals)>,
     has_failure: bool,
     /// Whether the latest row may not be a runner's. Downloads print dots too, so such a row counts

@@ -1,5 +1,6 @@
-//! The single pass over a log. It splits blocks into lines, strips their decorations, and decodes
-//! only the lines that some reader wants. Nothing is allocated for the others.
+//! The single pass over a log. It splits the input into lines, strips timestamps, colour and the CI
+//! service's markers, and decodes only the lines that some parser or other reader wants. Nothing is
+//! allocated for the others.
 
 use std::borrow::Cow;
 use std::io::Read;
@@ -106,8 +107,9 @@ impl Scanner {
         }
     }
 
-    /// Strips a line's timestamp and passes it on. `matched` holds the readers whose `Contains`
-    /// triggers it matches, which are known only if it has no escape sequences.
+    /// Strips a log line's timestamp and passes the line on to be parsed. `matched` is the set of
+    /// parsers and other readers whose substring patterns occur in the line, or `None` if that is
+    /// not yet known, as when the line has escape sequences.
     #[inline(always)]
     fn raw_line(&mut self, raw: &[u8], matched: Option<ReaderSet>) {
         let mut stamped = ci_decorations::split_timestamp(raw);

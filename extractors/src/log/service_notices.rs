@@ -56,7 +56,8 @@ const NOTICES: &[(&str, Notice)] = &[
     ("Finished: ABORTED", Notice::CutOff),
 ];
 
-/// Returns the triggers for the services' notices.
+/// Returns the patterns that select the log lines with which a CI service ends a step, a job or its
+/// log.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
     NOTICES.iter().map(|(start, _)| Trigger::Prefix(std::slice::from_ref(start)))
 }

@@ -25,13 +25,15 @@ impl HeadingStack {
         self.ends.len()
     }
 
-    /// Opens a heading under the first `depth` headings. One that skips a level is a test's own
-    /// output, and is ignored.
+    /// Records `title` as the suite heading at nesting level `depth`, counted from 0, and closes
+    /// the headings at that level and deeper. A title that skips a level is a test's own output,
+    /// and is ignored.
     pub(super) fn enter(&mut self, depth: usize, title: &str) {
         self.enter_joined(depth, " ", title);
     }
 
-    /// Opens a heading under the first `depth` headings, joined to them by `separator`.
+    /// Records `title` as the suite heading at nesting level `depth`, as `enter` does, but joins it
+    /// to the enclosing headings with `separator` in place of a space.
     pub(super) fn enter_joined(&mut self, depth: usize, separator: &str, title: &str) {
         if depth <= self.depth().min(MAX_DEPTH) && title.len() <= MAX_TITLE_BYTES {
             self.ends.truncate(depth);
@@ -44,13 +46,13 @@ impl HeadingStack {
         }
     }
 
-    /// Returns the headings above a test at this depth: the first `depth`, or all if there are
-    /// fewer.
+    /// Returns the joined titles of the suites that enclose a test at nesting level `depth`: the
+    /// outermost `depth` titles, or all if there are fewer.
     pub(super) fn above(&self, depth: usize) -> &str {
         self.path(depth).unwrap_or(&self.path)
     }
 
-    /// Returns the first `depth` headings, or `None` if there are fewer.
+    /// Returns the joined titles of the outermost `depth` open suites, or `None` if fewer are open.
     pub(super) fn path(&self, depth: usize) -> Option<&str> {
         match depth.checked_sub(1) {
             None => Some(""),

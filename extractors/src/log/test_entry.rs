@@ -13,8 +13,10 @@ pub(super) struct Test {
     /// The line that first named the test.
     pub(super) line: u64,
     pub(super) retried: bool,
-    /// Whether an entry of a closing list has been matched to this test.
+    /// Whether this test has been matched to an entry in the list of failed or skipped tests that
+    /// the runner prints at its end.
     pub(super) is_listed: bool,
-    /// The index of the previous test of the same name, once this one is indexed.
+    /// The index in the `TestList` of the previous test of the same name. It is set when the list
+    /// updates its index by name.
     pub(super) same_name_before: Option<usize>,
 }

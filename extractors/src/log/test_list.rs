@@ -14,14 +14,16 @@ use crate::{DiagnosticKind, TestResult, Totals, Verdict};
 /// The most unfinished tests of one run that get a diagnostic.
 const MAX_UNFINISHED: usize = 20;
 
-/// The most tests of one name, latest first, that a later mention is compared with.
+/// The most tests of one name, latest first, that are searched when the runner names a test again,
+/// as in its final list of failures.
 const MAX_SAME_NAME: usize = 256;
 
 /// The tests of one run, in the order printed, with a lazy index by name.
 #[derive(Default)]
 pub(super) struct TestList {
     pub(super) entries: Vec<Test>,
-    /// The latest index of each name among the first `indexed` tests. Most runs never need it.
+    /// A map from each test name to its latest index in `entries`, covering the first `indexed`
+    /// entries. It is filled on demand, since most runs never need it.
     indexes: HashMap<String, usize>,
     indexed: usize,
     /// Whether the runner names each test as it starts, so that passing tests are named too.
@@ -79,16 +81,17 @@ impl TestList {
         self.merge(running, name, verdict, line)
     }
 
-    /// Merges a later mention of a test, as in a closing list, or else adds the test. A failure is
-    /// never overwritten.
+    /// Records a verdict for a test that the runner names again, as in its final list of failures,
+    /// or adds the test if it is new. A failure is never overwritten.
     pub(super) fn merge_mention(&mut self, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let agreeing = self.with_name(name).find(|(_, test)| test.verdict == Some(verdict));
         let index = agreeing.map(|(index, _)| index).or_else(|| self.index_of(name));
         self.merge(index, name, verdict, line)
     }
 
-    /// Merges an entry of a closing list that has each test once, so that two entries of one name
-    /// are two tests.
+    /// Records the verdict from an entry of the runner's final list of failed or skipped tests, or
+    /// adds the test if it is new. The list has each test once, so two entries of one name are two
+    /// tests.
     pub(super) fn merge_list_entry(&mut self, name: &str, verdict: Verdict, line: u64) {
         let unlisted = self.with_name(name).filter(|(_, test)| !test.is_listed);
         let best = unlisted
@@ -204,8 +207,9 @@ impl TestList {
     }
 }
 
-/// Returns whether `passed` named passes are enough to show that a run names every pass. Half will
-/// do: output garbles a few, and a runner may count a test as passed whose tear-down then failed.
+/// Returns whether a run's output is taken to name every passing test, given that it names `passed`
+/// of those that `total` counts. Half will do: output garbles a few, and a runner may count a test
+/// as passed whose tear-down then failed.
 pub(super) fn names_most_passes(passed: u64, total: Totals) -> bool {
     2 * passed >= total.passed()
 }

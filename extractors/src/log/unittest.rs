@@ -26,7 +26,8 @@ const RULE: &str = "============================================================
 /// The most lines to wait for an expected line. Standard output can fall between two lines that
 /// belong together, but not for long.
 const MAX_WAIT_LINES: u32 = 8;
-/// The most doubtful lines that are kept for one run.
+/// The most lines kept for one run that end like a result, as in `... ok`, but do not name a test
+/// in unittest's way.
 const MAX_DOUBTFUL: usize = 100_000;
 
 #[derive(Default)]
@@ -216,7 +217,8 @@ fn printed_name(text: &str) -> Option<&str> {
     test_name(without_output(text.trim_start()))
 }
 
-/// Strips output that is glued to the front of a test's name.
+/// Strips from the front of a test's name any other output that was printed before it on the same
+/// line.
 fn without_output(text: &str) -> &str {
     let Some((front, class)) = text.cut_last(" (").filter(|_| !text.starts_with("test")) else {
         return text;

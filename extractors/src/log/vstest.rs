@@ -33,18 +33,21 @@ const SKIPPED: &[&str] = &["Skipped", "skipped"];
 #[derive(Default)]
 struct DotnetTest {
     tests: TestList,
-    /// The assembly and framework, as far as all projects of this run share them.
+    /// The assembly file and target framework that all test projects of this `dotnet test` run have
+    /// in common. Either is `None` where the projects differ.
     shared: Option<Assembly>,
     /// The assembly of each test, by its line, where Microsoft.Testing.Platform names it.
     projects: HashMap<u64, Assembly>,
-    /// The lines so far of a result whose name may have line breaks, and the number of the first.
+    /// The text read so far of a result line whose test name may contain line breaks, and the
+    /// number of its first line.
     partial_name: Option<(String, u64)>,
     /// The numbers of projects that were announced, that began and that ended. Versions differ in
     /// which of these they print.
     announced: u64,
     begun: u64,
     ended: u64,
-    /// The parts of the total so far, and the line of the last.
+    /// The number of passed tests in the projects' totals read so far. `total` sums their other
+    /// counts, and `line` is the line number of the last.
     passed: u64,
     total: Totals,
     line: u64,
@@ -120,7 +123,8 @@ impl DotnetTest {
         self.announced.max(self.begun) > self.ended
     }
 
-    /// Narrows the shared assembly and framework to what `project` has too.
+    /// Records a test project's assembly, and clears the run's common file name or target framework
+    /// if this project's differs.
     fn share(&mut self, project: Assembly) {
         let shared = self.shared.get_or_insert_with(|| project.clone());
         shared.file.take_if(|file| project.file.as_ref() != Some(file));

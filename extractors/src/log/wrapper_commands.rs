@@ -7,7 +7,8 @@ use super::suite_headings::truncate_name;
 use super::text_parsing::{FastSplit, split_count};
 use super::{Output, Trigger, go};
 
-/// The triggers for the wrapper commands' lines.
+/// The patterns that select the log lines of tox and nox, of retried commands, and of echoed
+/// commands such as `cat` and `go test`.
 pub(super) const TRIGGERS: &[Trigger] = &[
     // tox and nox. `nds[` is the rarest part of tox's `commands[0]`.
     Trigger::Contains(&["nds["]),
@@ -22,7 +23,8 @@ pub(super) const TRIGGERS: &[Trigger] = &[
     Trigger::Contains(&["go test ", "gotestsum "]),
 ];
 
-/// A line of a wrapper command that shows that every earlier run has ended.
+/// A point in a log at which every earlier test run has ended: a new command, a retry, or the start
+/// or end of a tox or nox environment.
 #[derive(Clone, Copy)]
 pub(super) enum Boundary<'a> {
     /// A tox or nox environment of this name begins.
@@ -34,10 +36,11 @@ pub(super) enum Boundary<'a> {
     LastAttemptFailed,
 }
 
-/// Tracks the wrapper commands that are running: the current environment, and any retries.
+/// Tracks the commands that wrap a test runner in a log: the current tox or nox environment, and
+/// any retries.
 #[derive(Default)]
 pub(super) struct Wrappers {
-    /// The current environment, and the index of its first result.
+    /// The name of the current tox or nox environment, and the index of its first result.
     environment: Option<(String, usize)>,
     attempts: CommandRetries,
     /// The numbers of open `retry` and `parallel` blocks of a Jenkins pipeline.
@@ -46,8 +49,9 @@ pub(super) struct Wrappers {
 }
 
 impl Wrappers {
-    /// Reads a line, and returns the boundary that it marks, if any. `in_test` says that a parser
-    /// has exclusive use of the lines, so a tox that begins now was started by a test.
+    /// Reads a log line, and returns the boundary that it marks, if any: a new command, a retry, or
+    /// the start or end of a tox or nox environment. `in_test` says that a test is running, so a
+    /// tox that begins now was started by that test.
     pub(super) fn read<'a>(
         &mut self,
         text: &'a str,
@@ -72,7 +76,9 @@ impl Wrappers {
         })
     }
 
-    /// Applies a boundary to the results, once the parsers have emitted the runs before it.
+    /// Updates the results when a command, an attempt at one, or a tox or nox environment ends:
+    /// labels them with that environment, and marks those of a retried attempt. The parsers must
+    /// have added the earlier runs to `out` first.
     pub(super) fn apply_boundary(&mut self, boundary: Boundary<'_>, out: &mut Output) {
         out.duplicates.environment = None;
         if let Some((name, first)) = self.environment.take() {

@@ -17,7 +17,7 @@ struct XUnit {
     is_open: bool,
     tests: TestList,
     in_summary: bool,
-    /// The sum of the assemblies' summary lines.
+    /// The sum of the per-assembly totals in xUnit.net's summary, and the line number of the first.
     closing: ClosingTotal,
 }
 

@@ -19,17 +19,19 @@ pub(super) struct ReportBuilder {
     pub(super) results: Vec<TestResult>,
     /// Everything found but the results, which `finish` moves in.
     pub(super) extraction: Extraction,
-    /// The decimal mark to assume if no duration shows one. After `read_durations`, the mark that
-    /// they had.
+    /// The decimal separator to assume if none of the report's durations shows which it uses. After
+    /// `read_durations`, it is the separator that they were parsed with.
     pub(super) usual_mark: DecimalMark,
-    /// The counts that the report's headers declare.
+    /// The counts of tests and failures that the report states in summary attributes, such as
+    /// `tests="12"`, to be checked against the cases found.
     pub(super) declared: Totals,
     /// The range of each result's duration in `duration_text`. Durations are parsed at the end,
     /// since the decimal mark is detected from all of them.
     durations: Vec<Option<Range<usize>>>,
     duration_text: String,
     suites: Vec<Suite>,
-    /// The results of each class that has a duration of its own, and that duration as written.
+    /// The test classes for which the report gives a duration: for each, the range of its cases in
+    /// `results`, and that duration as written.
     classes: Vec<(Range<usize>, String)>,
     /// The number of failures so far, of cases and of suites.
     failures: u64,
@@ -50,7 +52,8 @@ struct Suite {
     class_time: Option<String>,
 }
 
-/// The values of one kind that could not be parsed: the first, and their number.
+/// A tally of a report's values of one kind, such as durations, that could not be parsed: the first
+/// such value, and how many there were.
 #[derive(Default)]
 struct InvalidValues(Option<(String, u64)>);
 
@@ -68,8 +71,8 @@ impl InvalidValues {
 }
 
 impl ReportBuilder {
-    /// Adds a case's result. `seconds` is its duration as written, unless the result has one
-    /// already.
+    /// Adds a test case's result to the report. `seconds` is its duration as the report writes it,
+    /// to be parsed later, or `None` if there is none or `result` has it already.
     pub(super) fn add(&mut self, mut result: TestResult, seconds: Option<&str>) {
         trim(&mut result.suite);
         result.case.iter_mut().for_each(trim);
@@ -112,12 +115,14 @@ impl ReportBuilder {
         seconds
     }
 
-    /// Notes a case that is dropped because its verdict is unknown to its format.
+    /// Records, for a diagnostic, that a test case was left out because the report gives it a
+    /// verdict, `written`, that is not recognised.
     pub(super) fn unknown_verdict(&mut self, written: Option<&str>) {
         self.bad_verdicts.add(written.unwrap_or_default());
     }
 
-    /// Counts toward the memory limit one item of a result's size, with this much text.
+    /// Adds the size of one `TestResult`, plus `text_bytes`, to the estimate of the memory that the
+    /// report uses, which is limited.
     pub(super) fn count_item(&mut self, text_bytes: usize) {
         self.count_bytes(size_of::<TestResult>() + text_bytes);
     }
@@ -206,7 +211,8 @@ impl ReportBuilder {
         *earliest = time.into_iter().chain(*earliest).min();
     }
 
-    /// Checks the results against the headers, and returns the extraction.
+    /// Checks the results against the counts that the report itself states, and returns everything
+    /// read from the report.
     pub(super) fn finish(mut self, format: &str) -> Extraction {
         self.extraction.totals = Totals::of(&self.results);
         self.check_headers();
@@ -237,7 +243,8 @@ impl ReportBuilder {
         }
     }
 
-    /// Notes headers that declare more tests than were found, or failures where none was found.
+    /// Adds a diagnostic if the report's own counts state more tests than were found in it, or
+    /// state failures when none was found.
     fn check_headers(&mut self) {
         let Totals { tests, failed, .. } = self.declared;
         let found = self.extraction.totals.tests;

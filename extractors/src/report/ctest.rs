@@ -16,7 +16,8 @@ struct CTest {
     test: Option<Test>,
     /// The field that the text being read belongs to.
     field: Option<Field>,
-    /// The field that the open measurement's value belongs to.
+    /// The field to fill from the `Value` of the current `NamedMeasurement` element, if that is the
+    /// test's duration or completion status.
     measurement: Option<Field>,
 }
 

@@ -2,8 +2,9 @@
 
 use crate::{TestResult, Verdict};
 
-/// Records as fixture time what `class_seconds` has beyond the sum of the cases at `indexes`. Does
-/// nothing if they are of several classes, or if one that ran has no duration.
+/// Records a class's set-up and tear-down time: `class_seconds` minus the durations of its cases,
+/// which are the `results` at `indexes`. Does nothing if those are of several classes, or if one
+/// that ran has no duration.
 pub(super) fn add_remainder(
     results: &mut [TestResult],
     indexes: impl Iterator<Item = usize> + Clone,
@@ -19,7 +20,8 @@ pub(super) fn add_remainder(
     }
 }
 
-/// Records `seconds`, if above 0, as the fixture time of the first case at `indexes` that ran.
+/// Records `seconds`, if above 0, as a class's set-up and tear-down time. It is stored in
+/// `fixture_seconds` of the first case at `indexes` that was not skipped.
 pub(super) fn add(
     results: &mut [TestResult],
     mut indexes: impl Iterator<Item = usize>,

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 pub(super) const MAX_DEPTH: usize = 1_000;
 /// The most attributes of one tag.
 pub(super) const MAX_ATTRIBUTES: usize = 100_000;
-/// The largest size of a tag, comment or wanted text, together with the tags around it.
+/// The largest size of one XML tag, comment or text that a parser asks for, counted together with
+/// the start tags of the elements that enclose it.
 pub(super) const MAX_MARKUP_BYTES: u64 = 64 << 20;
 /// The most memory for a report's results. Each repeats its suite's name, so the file's size does
 /// not bound them.

@@ -11,7 +11,7 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct NUnit2 {
     assembly: Assembly,
-    /// The fixture that opened last, without its namespace.
+    /// The name of the latest `TestFixture` suite, which is a test class without its namespace.
     fixture: String,
 }
 

@@ -21,7 +21,8 @@ pub(super) trait Parser {
         false
     }
 
-    /// Receives a raw piece of text that `wants_text` declined.
+    /// Receives a raw piece of an element's text, when `wants_text` returned false for that
+    /// element.
     fn skipped_text(&mut self, _: &[u8]) {}
 
     /// Reads an element's end, with its text if that was wanted.

@@ -21,7 +21,7 @@ pub struct ServiceReport {
 /// A group of cases in a service's test report.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ServiceSuite {
-    /// The suite's name: in Jenkins that in the XML, and in GitLab the job's.
+    /// The suite's name. Jenkins takes it from the JUnit XML, and GitLab uses the job's name.
     pub name: Option<String>,
     /// The suite's cases, if the service listed them.
     #[serde(alias = "test_cases")]

@@ -13,11 +13,13 @@ pub(super) const FORMAT: Format =
 #[derive(Default)]
 struct TestNg {
     class: String,
-    /// A hash of the open call's method, instance and arguments, which a retry shares.
+    /// A hash of the method, instance and arguments of the `test-method` element being read. A
+    /// retry of that call has the same hash.
     call: Option<DefaultHasher>,
-    /// The hash of each of the class's calls, which are the last of the report's results.
+    /// A hash of the method, instance and arguments of each test call in the current class. These
+    /// calls are the last of the report's results, in the same order.
     identities: Vec<u64>,
-    /// The time of the class's configuration methods.
+    /// The seconds spent in the current class's configuration methods, such as `@BeforeClass`.
     fixture_seconds: f64,
 }
 
@@ -117,9 +119,10 @@ fn read_milliseconds(text: &str) -> Option<f64> {
     Some(number::seconds(text, DecimalMark::Point)? / 1000.0)
 }
 
-/// Puts the attempts of each retried call together, with the one that decides last, and marks it
-/// flaky if it passed. Attempts that begin in the same millisecond are listed in any order, and the
-/// rows of a data provider share a name.
+/// Reorders a class's test `calls` so that the attempts of each retried call are together, with the
+/// final attempt last, and marks that one flaky if it passed. TestNG lists attempts that begin in
+/// the same millisecond in any order. `identities` tells calls apart, since the rows of a data
+/// provider share a name.
 fn group_attempts(calls: &mut [TestResult], identities: &[u64]) {
     let mut first_retried = HashMap::new();
     for (index, (call, identity)) in calls.iter().zip(identities).enumerate() {

@@ -26,14 +26,16 @@ struct Trx {
     defining: String,
     /// The framework in the `storage` path of the test being defined.
     storage_framework: Option<String>,
-    /// The number of results that only hold others.
+    /// The number of TRX result elements that only group other results, such as a data-driven
+    /// test's rows, and so are not test cases.
     parents: u64,
     in_run_error: bool,
     failed: bool,
     stopped: bool,
 }
 
-/// A result that has not ended. It is a case unless it turns out to hold others.
+/// A TRX result element whose end tag is yet to be read. It is a test case, unless it turns out to
+/// contain other results.
 struct Open {
     depth: usize,
     entry: usize,
@@ -43,7 +45,8 @@ struct Open {
     is_parent: bool,
 }
 
-/// What is needed to name a result once the definitions are known.
+/// A TRX result's test id and position, kept so that its class can be looked up once all the
+/// `TestDefinitions` have been read.
 struct Entry {
     test_id: String,
     parent: Option<usize>,

@@ -58,7 +58,8 @@ pub trait Visitor {
     /// Receives an element's start tag, and returns whether `close` should get its text.
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
 
-    /// Receives a raw piece of text that `open` declined.
+    /// Receives a raw piece of text that is not collected for `close`, as when `open` returned
+    /// false for its element.
     fn skipped_text(&mut self, _: &[u8]) {}
 
     /// Receives an element's end, with its trimmed text if that was wanted.

@@ -1,4 +1,5 @@
-//! Tests of the environment, package and module that tell a log's tests of one name apart.
+//! Tests that same-named tests in a log are told apart by their package, their module, or the
+//! environment that they ran in, such as a tox environment or a .NET target framework.
 
 use failfirst_extractors::TestResult;
 

@@ -1,4 +1,5 @@
-//! Tests of durations in reports: a class's time outside its cases, and times not in `time`.
+//! Tests of durations in reports: the time that a class spends outside its cases, and durations
+//! that are written elsewhere than in a `time` attribute.
 
 use super::reports::{gradle, report, seconds, surefire};
 use super::*;

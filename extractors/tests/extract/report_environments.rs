@@ -1,4 +1,5 @@
-//! Tests of the environments and packages that tell a report's tests of one name apart.
+//! Tests that same-named tests in a report are told apart by their package, or by the environment
+//! that they ran in, such as a browser or a device.
 
 use super::reports::report;
 use super::*;
@@ -11,7 +12,8 @@ fn packages(extraction: &Extraction) -> Vec<Option<&str>> {
     extraction.results.iter().map(|result| result.package.as_deref()).collect()
 }
 
-/// Returns a suite with a case of the class `c` for each letter of `tests`.
+/// Returns the XML of a JUnit suite with one passing case, of the class `c`, for each letter of
+/// `tests`.
 fn suite(name: &str, tests: &str) -> String {
     let case = |test| format!(r#"<testcase classname="c" name="{test}"/>"#);
     let cases: String = tests.chars().map(case).collect();

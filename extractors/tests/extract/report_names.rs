@@ -3,7 +3,7 @@
 use super::reports::{attempts, gradle, report, seconds, surefire};
 use super::*;
 
-/// Returns passing cases named `t`, of these classes.
+/// Returns the XML of one passing JUnit `testcase` named `t` for each of `classes`.
 fn cases_of(classes: &[&str]) -> String {
     classes.iter().map(|class| format!(r#"<testcase name="t" classname="{class}"/>"#)).collect()
 }

@@ -1,9 +1,10 @@
-//! Tests of which results of one name in a report are attempts at one test.
+//! Tests that same-named results in a report are marked as retried only where they are attempts at
+//! one test.
 
 use super::reports::{attempts, gradle, report, surefire};
 use super::*;
 
-/// Returns the attempts of one test, without its name.
+/// Returns the verdict and flags of each result named `test`, such as `failed retried`.
 fn attempts_of(extraction: &Extraction, test: &str) -> Vec<String> {
     let prefix = format!("{test} ");
     attempts(extraction)
@@ -17,7 +18,8 @@ fn retried(extraction: &Extraction) -> usize {
     extraction.results.iter().filter(|result| result.retried).count()
 }
 
-/// Returns cases of the class `a.B`. A name that ends in `!` fails.
+/// Returns the XML of one JUnit `testcase` of the class `a.B` for each name. A name that ends in
+/// `!` gives a failed case.
 fn cases(names: &[&str]) -> String {
     let case = |name: &&str| match name.strip_suffix('!') {
         Some(name) => format!(r#"<testcase classname="a.B" name="{name}"><failure/></testcase>"#),
@@ -42,7 +44,8 @@ fn the_runs_of_go_s_count_are_distinct() {
     assert_eq!(retried(&got), 0);
 }
 
-/// Returns gotestsum's report of a package that took `seconds`, and whose tests took `each`.
+/// Extracts a gotestsum JUnit report of one package that took `seconds`, in which each of the tests
+/// `names` took `each` seconds.
 fn gotestsum(seconds: f64, each: f64, names: &[&str]) -> Extraction {
     let cases = cases(names).replace("<testcase", &format!(r#"<testcase time="{each}""#));
     report(&format!(

@@ -2,7 +2,8 @@
 
 use super::*;
 
-/// Returns whether a failure stands, as assembly judges it.
+/// Returns whether the job counts as failed once retries are allowed for: the log says that it
+/// failed, or has a failure that was not retried.
 fn fails(got: &Extraction) -> bool {
     let retried = got.results.iter().filter(|result| result.retried);
     got.job.failed || got.totals.failed > retried.map(|result| result.failures).sum()

@@ -1,4 +1,5 @@
-//! Tests of Surefire's output, on written samples of the versions that Debian does not carry.
+//! Tests of Surefire's console output, on hand-written samples of the versions that Debian does not
+//! package.
 
 use failfirst_extractors::DiagnosticKind::*;
 

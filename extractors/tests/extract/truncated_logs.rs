@@ -5,8 +5,9 @@ use proptest::prelude::*;
 use super::properties::seeded;
 use super::*;
 
-/// The bounds of each runner's runs: the prefix of its fixtures' names, text in a run's first line,
-/// and the start of its last line. Where no line opens a run, its first result does.
+/// The text that marks where a test run starts and ends in each runner's sample logs. Each entry
+/// has the prefix of the fixtures' file names, texts in a run's first line, and texts in its last
+/// line. Where a runner prints no opening line, its first result counts as the first line.
 const RUNS: &[(&str, &[&str], &[&str])] = &[
     (
         "ant",
@@ -52,7 +53,8 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ("xunit", &["xUnit.net "], &["Total: "]),
 ];
 
-/// Returns the cuts that fall after the whole first line of a run, and before its last line begins.
+/// Returns the ranges of byte offsets at which truncating the log `text` would cut a test run
+/// short: after the run's whole first line, and before its last line begins.
 fn inside_runs(name: &str, text: &str) -> Vec<std::ops::Range<usize>> {
     let (_, firsts, lasts) = RUNS.iter().find(|(start, ..)| name.starts_with(start)).expect(name);
     let next = |marks: &[&str], from: usize| {

@@ -6,7 +6,8 @@ use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, parse_seconds}
 use crate::log::{Output, TestList, suite_headings};
 use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 
-/// The most classes that are tracked as running at once, as with `threads`.
+/// The most test classes that are tracked as running at once. Several run at once when Ant's
+/// `<junit>` task has the `threads` attribute.
 const MAX_RUNNING: usize = 64;
 
 /// Reads the lines of the `<junit>` and `<junitlauncher>` tasks.
@@ -22,7 +23,8 @@ pub(super) struct JUnit {
 
 struct Class {
     name: String,
-    /// The counts as printed, which are the same for each formatter.
+    /// The class's `Tests run: ...` counts as printed. Each of Ant's formatters prints the same
+    /// text, so this identifies a repeat.
     counts_line: String,
     counts: Totals,
     seconds: Option<f64>,
@@ -122,7 +124,8 @@ impl JUnit {
         }
     }
 
-    /// Emits the last class, and notes the classes that never ended.
+    /// Adds the last test class's results to the output, and a diagnostic for each class that
+    /// started and never ended.
     pub(super) fn finish(&mut self, out: &mut Output) {
         self.emit_ended(out);
         for (class, line) in self.running.drain(..) {

@@ -35,7 +35,7 @@ impl TestNg {
         true
     }
 
-    /// Emits any tests that no total followed.
+    /// Adds to the output any tests that TestNG printed with no `Total tests run` line after them.
     pub(super) fn finish(self, out: &mut Output) {
         if !self.tests.is_empty() {
             self.tests.emit(FORMAT_NAME, None, out, result);

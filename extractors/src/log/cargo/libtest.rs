@@ -29,7 +29,8 @@ struct Libtest {
     runs: Vec<Run>,
     /// Whether a new `cargo test` has begun since the latest program was named.
     is_new_command: bool,
-    /// The index of a run that was still open when another began.
+    /// The index in `runs` of a test program's run that had not ended when another began. Its tests
+    /// may have started the later runs.
     outer: Option<usize>,
 }
 
@@ -46,9 +47,10 @@ struct Run {
     programs_before: usize,
     tests: TestList,
     in_failures: bool,
-    /// Whether Cargo has said that the run's program failed.
+    /// Whether Cargo has printed `error: test failed` for this run's test program.
     has_died: bool,
-    /// The names under the latest `failures:`. Those under the last one are the failed tests.
+    /// The test names under the latest `failures:` heading, with their line numbers. libtest prints
+    /// that heading twice, and the names under the last one are the failed tests.
     listed: Vec<(String, u64)>,
     closing: ClosingTotal,
 }
@@ -93,8 +95,9 @@ impl Parser for Libtest {
 }
 
 impl Libtest {
-    /// Drops the runs since `outer`. A test line has come after a total, which shows that the outer
-    /// run's tests started them.
+    /// Drops the runs that began while the unfinished run at index `outer` was open. It is called
+    /// when more test lines follow their totals, which shows that the outer run's tests started
+    /// them.
     fn resume_outer_run(&mut self) {
         // A run with more tests than its total shared the console with another, and was not inside
         // it.

@@ -19,11 +19,14 @@ const TEST_KINDS: [&str; 3] = ["Test", "Example", "Fuzz"];
 pub(super) struct Gotestsum {
     /// The attempts printed since the last total.
     pending: Vec<Attempt>,
-    /// The run that closed last, which another round may continue.
+    /// The gotestsum run whose `DONE` total was read last. Another round of `--rerun-fails` may
+    /// continue it.
     run: Option<Run>,
-    /// The number of the command's runs that came before the last total.
+    /// The length of `Output::command_runs` at gotestsum's last `DONE` total. Later entries belong
+    /// to the next total.
     runs_seen: usize,
-    /// The state of the output at the first line after the last total.
+    /// The state of the log's results at the first line after gotestsum's last `DONE` total, which
+    /// is where the current round of tests began.
     start: Option<Checkpoint>,
 }
 
@@ -56,16 +59,20 @@ struct Run {
 struct PassedThrough {
     totals: Totals,
     start: Checkpoint,
-    /// The index of the first result in the extraction.
+    /// The index, among all the log's results, of the first one that gotestsum passed through from
+    /// `go test`.
     first: usize,
-    /// The index of the last round's first result.
+    /// The index, among all the log's results, of the first one from gotestsum's last round of
+    /// tests.
     last_round: usize,
-    /// The index past the last result.
+    /// The index, among all the log's results, just past the last one that gotestsum passed
+    /// through.
     end: usize,
 }
 
 impl Gotestsum {
-    /// Remembers the state of the output, if this is the first line since the last total.
+    /// Records the state of the log's results as the start of a round of tests, if this is the
+    /// first line since gotestsum's last `DONE` total.
     pub(super) fn note_start(&mut self, out: &Output) {
         self.start.get_or_insert_with(|| out.checkpoint());
     }
@@ -143,7 +150,8 @@ impl Gotestsum {
         Some(PassedThrough { totals, start: self.start?, first, last_round: first, end })
     }
 
-    /// Emits what is left, and returns whether gotestsum was cut off in the middle of a run.
+    /// Adds gotestsum's remaining results to the output, and returns whether it was cut off in the
+    /// middle of a run.
     pub(super) fn finish(mut self, out: &mut Output) -> bool {
         self.emit(out);
         let is_cut_off = !self.pending.is_empty();
@@ -183,7 +191,8 @@ impl Gotestsum {
 }
 
 impl PassedThrough {
-    /// Reconciles the passed-through results with gotestsum's `total`, and marks the retried ones.
+    /// Adds to the log's totals the tests that gotestsum's `total` counts and `go test`'s own lines
+    /// did not show. If there were several `rounds`, marks the attempts that were rerun as retried.
     fn emit(self, total: Totals, rounds: u64, out: &mut Output) {
         // A failed attempt with no result cannot be marked as retried, and would fail the job.
         let unnamed = if rounds > 1 { 0 } else { total.failed.saturating_sub(self.totals.failed) };
@@ -227,8 +236,8 @@ fn without_repeated_mentions(mut attempts: Vec<Attempt>) -> Vec<Attempt> {
     attempts
 }
 
-/// Adds a pass for each test whose last failure came before the last round. Most formats name only
-/// failures.
+/// Adds a passing attempt for each test that failed, and is not named again in gotestsum's later
+/// rounds of reruns. Most of its formats print only failures, so such a test passed its rerun.
 fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
     let names = attempts.iter().map(|attempt| attempt.name.as_str());
     let last: HashMap<&str, usize> = names.zip(0..).collect();

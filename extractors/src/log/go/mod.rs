@@ -1,7 +1,7 @@
 //! Parses the output of `go test`. A test's suite is its package, and subtests count as tests.
 //!
 //! `text` and `json` read the two output formats, and both collect each package's tests in a
-//! [`Package`]. `gotestsum` reads the lines that this wrapper adds, and `repeats` merges the
+//! [`Package`]. `gotestsum` reads the lines that this wrapper adds, and `repeated_names` merges the
 //! executions of a test under `-count` or `-cpu`.
 
 mod gotestsum;
@@ -45,7 +45,8 @@ struct PackageEnd {
 }
 
 impl Package {
-    /// Reads what the test program printed itself.
+    /// Reads a line that a Go test program printed itself, and records any panic, fatal signal or
+    /// timed-out test that it shows.
     fn read_output(&mut self, text: &str, line: u64) {
         if text.starts_with("panic: ") || text.starts_with("fatal error: ") {
             self.panic.get_or_insert(line);

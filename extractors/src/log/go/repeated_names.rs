@@ -16,8 +16,9 @@ pub(in crate::log) fn has_count(command: &str) -> Option<bool> {
         .then(|| count() && !processors())
 }
 
-/// Merges the repeats among the results from index `first` on. Mixed verdicts are flaky only with
-/// `has_count`.
+/// Merges the repeated executions of each Go test into one result, among the results from index
+/// `first` on. A test that both passed and failed is marked flaky only if `has_count` says that
+/// `-count` repeated it.
 pub(super) fn merge(first: usize, has_count: bool, out: &mut Output) {
     let packages = repeated_packages(out.results_from(first));
     if !packages.is_empty() {

@@ -37,8 +37,8 @@ struct GoTest {
     failed_before: HashSet<String>,
     has_uncounted: bool,
     has_ended_package: bool,
-    /// Whether the command has named a test as it began. If so, a package that names no test has
-    /// none.
+    /// Whether the current command has printed `=== RUN`, as `go test -v` does. If so, a package
+    /// that names no test has no tests.
     is_verbose: bool,
 }
 
@@ -126,14 +126,15 @@ impl GoTest {
         *self = Self { failed_before, has_uncounted, gotestsum, ..Self::default() };
     }
 
-    /// Emits the current package with no name, as for a test program that is run directly.
+    /// Adds the current package's results to the output with an empty package name. No line names
+    /// the package when, for example, a test program is run directly.
     fn end_nameless(&mut self, out: &mut Output) {
         self.take_package().emit(FORMAT.name, "", None, out);
     }
 }
 
-/// Parses `--- PASS: TestAdds (0.15s)` into any output glued before it, the verdict, the name and
-/// the duration.
+/// Parses `--- PASS: TestAdds (0.15s)` into any other output before it on the line, the verdict,
+/// the test's name and the duration.
 fn result(text: &str) -> Option<(&str, Verdict, &str, Option<f64>)> {
     let (before, rest) = text.cut_last("--- ")?;
     let (word, rest) = rest.split_at_checked("PASS: ".len())?;

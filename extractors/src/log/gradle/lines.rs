@@ -3,7 +3,8 @@
 use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, split_count, split_duration};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
-/// The headings that Gradle and TestNG put above the classes.
+/// The starts of the group names that Gradle and TestNG can print before a test's class, as in
+/// `Gradle suite > Gradle test > CartTest > adds`.
 const WRAPPERS: &[&str] =
     &["Gradle suite", "Gradle test", "Gradle Test Run", "Gradle Test Executor"];
 
@@ -21,8 +22,8 @@ pub(super) fn task_heading(text: &str) -> Option<&str> {
     (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
 }
 
-/// Returns the task's own name, if it runs a project's tests for one Android variant or Kotlin
-/// target.
+/// Returns a Gradle task's name without its project, such as `testDebugUnitTest`, if the task runs
+/// the tests of one Android variant or Kotlin target.
 pub(super) fn build_variant(task: &str) -> Option<&str> {
     const TARGETS: &[&str] =
         &["jvm", "js", "wasm", "desktop", "ios", "macos", "tvos", "watchos", "linux", "mingw"];
@@ -53,8 +54,9 @@ fn split_verdict(text: &str) -> Option<(&str, Verdict)> {
     }
 }
 
-/// Parses a test's result: `CartTest > adds PASSED`. TestNG's `org.x.CartTest.adds PASSED` counts
-/// only with `in_build`.
+/// Parses a test's result line, such as `CartTest > adds PASSED`, into the name and the verdict.
+/// TestNG's form, `org.x.CartTest.adds PASSED`, is accepted only if `in_build` says that the log
+/// has shown a Gradle task.
 pub(super) fn event(text: &str, in_build: bool) -> Option<(&str, Verdict)> {
     let (mut name, verdict) =
         split_verdict(text).filter(|_| !text.starts_with([' ', '\t', '>']))?;

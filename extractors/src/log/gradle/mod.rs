@@ -30,7 +30,8 @@ pub(super) const FORMAT: Format = Format {
 
 const CRASH: &str = "> Process 'Gradle Test Executor";
 const TASK_FAILED: &str = "Execution failed for task '";
-/// The number of unmatched tasks that are searched for a total's task. Few tasks fail at once.
+/// The most failed Gradle tasks that are considered when finding which task printed a
+/// `tests completed` total. Few tasks fail at once.
 const TASKS_AT_ONCE: usize = 64;
 
 #[derive(Default)]
@@ -44,7 +45,8 @@ struct Gradle {
     current_runs_tests: bool,
     /// The latest line that can be the test-logger plugin's heading for a class.
     class: String,
-    /// The lines so far of what may be a name with line breaks.
+    /// The lines read so far of what may be a test name that contains line breaks, joined by
+    /// spaces.
     partial_name: Option<String>,
     /// The totals printed so far, each with the task that it appeared under and its line number.
     totals: Vec<(String, Totals, u64)>,
@@ -60,7 +62,8 @@ struct Gradle {
 struct Task {
     name: String,
     tests: TestList,
-    /// The tests as the test-logger plugin prints them. Gradle repeats their failures.
+    /// The task's tests as the test-logger plugin prints them. They are kept apart from `tests`,
+    /// since Gradle prints the failed ones again.
     logged: TestList,
     closing: ClosingTotal,
     has_failed: bool,
@@ -163,7 +166,8 @@ impl Gradle {
         self.unfinished |= shows_tests && !self.build_ended;
     }
 
-    /// Returns a test's whole line, if this line ends a name that has line breaks.
+    /// Collects the lines of a test name that contains line breaks. Returns them joined into one
+    /// line when this line is the last, which ends in a word such as `PASSED`.
     fn join_name(&mut self, Line { text, after_blank, .. }: Line<'_>) -> Option<String> {
         let start = self.partial_name.take();
         if lines::task_heading(text).is_some() || text.starts_with("BUILD ") {
@@ -200,8 +204,8 @@ impl Gradle {
         &mut self.tasks[index]
     }
 
-    /// Assigns each total to a failed task, preferring one with as many failures, and then the one
-    /// that it was printed under.
+    /// Assigns each `tests completed` total to the failed Gradle task that it belongs to. Prefers a
+    /// task with as many failures as the total counts, and then the task that it was printed under.
     fn match_totals_to_tasks(&mut self) {
         let failed = |task: &Task| match task.closing {
             Some((total, _)) => total.failed,

@@ -9,7 +9,8 @@ use foldhash::HashMap;
 use crate::Verdict;
 use crate::log::{Test, TestList};
 
-/// Marks the attempts that were retried, if the task's results show any.
+/// Marks as retried the attempts in one Gradle task's `tests` that the test-retry plugin ran again,
+/// if the repeated names and the task's outcome show that it did.
 pub(super) fn mark(tests: &mut TestList, task_passed: bool) {
     if tests.count(Verdict::Failed) == 0 {
         return;

@@ -38,9 +38,11 @@ struct Jest {
     results: Vec<TestResult>,
     /// The file that is being printed.
     file: Option<File>,
-    /// Whether the failures are being printed a second time.
+    /// Whether Jest is printing its `Summary of all failing tests`, which repeats failures already
+    /// read.
     in_summary: bool,
-    /// The tests of the next file that were retried.
+    /// The names of the tests that Jest says it retried. It prints them before their file's
+    /// heading, so they belong to the next file.
     retried: HashSet<String>,
     closing: ClosingTotal,
     seconds: Option<f64>,
@@ -58,7 +60,8 @@ struct File {
     tree: Tree,
     retried: HashSet<String>,
     failed_cases: Vec<String>,
-    /// Whether the last failure's heading may continue, since no message has followed it yet.
+    /// Whether the next line may continue the last failed test's name, from its `●` heading. It may
+    /// until the failure's message begins.
     in_heading: bool,
     would_not_run: bool,
 }
@@ -150,8 +153,8 @@ impl Jest {
 }
 
 impl File {
-    /// Parses a file's heading: `PASS project test/cart.test.js (5.8 s)`. A test's output can be
-    /// glued to the front.
+    /// Parses a file's heading: `PASS project test/cart.test.js (5.8 s)`. A test's output may come
+    /// before it on the same line.
     fn read(text: &str) -> Option<Self> {
         let at = text.find("PASS ").or_else(|| text.find("FAIL "))?;
         let before = &text[..at];
@@ -202,7 +205,8 @@ impl File {
 }
 
 /// Splits `project test/cart.test.js` into the project and the path. A folder before the last space
-/// is part of a path with spaces, as in `test/big cart.test.js`, unless it is a package's scope.
+/// is part of a path with spaces, as in `test/big cart.test.js`, unless it is an npm package's
+/// scope, such as `@shop/`.
 fn split_project(names: &str) -> Option<(&str, &str)> {
     let (project, file) = names.rsplit_once(' ')?;
     let folder = project.find('/').filter(|_| !file.contains('/') && !project.contains(['@', '>']));

@@ -17,7 +17,8 @@ const MAX_UNMARKED_LINES: usize = 64;
 pub(super) struct Tree {
     pub(super) tests: Vec<Test>,
     headings: HeadingStack,
-    /// The lines since the last test, with their indentation.
+    /// The lines since the last test that have no verdict mark such as `✓`, with their indentation.
+    /// Each is a `describe` heading, or continues a title that has line breaks.
     unmarked: Vec<(usize, String)>,
     has_ended: bool,
 }
@@ -66,7 +67,8 @@ impl Tree {
         }
     }
 
-    /// Appends the unmarked lines to the last test's title, unless a duration has ended that title.
+    /// Appends the buffered lines that have no verdict mark such as `✓` to the last test's title,
+    /// which may contain line breaks. Drops them if a duration has already ended that title.
     fn continue_title(&mut self) {
         let lines = mem::take(&mut self.unmarked);
         if let Some(test) = self.untimed_test() {
@@ -93,7 +95,8 @@ impl Tree {
         self.tests.push(Test { name, verdict, seconds });
     }
 
-    /// Finds the headings above a test at `depth` among the unmarked lines, innermost first.
+    /// Finds the `describe` headings that enclose a test at nesting level `depth`, innermost first,
+    /// among the lines buffered since the previous test, and records them.
     fn read_headings(&mut self, depth: usize) {
         // Where no heading is needed, the lines are more likely a title of indented code than a
         // heading with line breaks.

@@ -3,7 +3,8 @@
 use crate::log::pattern;
 use crate::{JobFacts, Upload};
 
-/// The most uploads recorded. A job may upload 500 artifacts, and prints two lines for each.
+/// The most artifact uploads that are recorded for one job. A job may upload 500 artifacts, and
+/// prints two lines for each.
 const MAX_UPLOADS: usize = 1000;
 
 /// The prefixes of the lines that describe an upload or a download.

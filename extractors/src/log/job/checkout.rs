@@ -5,8 +5,8 @@ use crate::JobFacts;
 use crate::log::pattern;
 use crate::log::text_parsing::{FastSplit, split_count, unquote};
 
-/// The prefixes of the lines that describe a checkout. Travis's commands start with `$ `, which is
-/// a trigger already.
+/// The prefixes of the log lines that describe the job's checkout or give its ids. Travis's git
+/// commands are not listed, since every line that starts with `$ ` is read anyway.
 pub(super) const LINE_STARTS: &[&str] = &[
     "Build id: ",
     "Job id: ",
@@ -40,7 +40,8 @@ enum Stage {
 }
 
 impl Checkout {
-    /// Returns whether actions/checkout is running, whose lines match no trigger.
+    /// Returns whether every log line is needed. That is so while actions/checkout is running,
+    /// since no prefix selects its lines.
     pub(super) fn wants_every_line(&self) -> bool {
         matches!(self.stage, Stage::InAction { .. })
     }

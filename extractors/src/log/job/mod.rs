@@ -1,8 +1,8 @@
 //! Reads facts about the job from its log: its name, variables, toolchain, checkout and artifacts.
 //!
-//! Assembly uses these facts to tell a build's variants apart. Each submodule reads one kind of
-//! fact. This one passes lines to them, and follows the sections of a Travis log to find the
-//! variables that the build's configuration set.
+//! These facts later tell apart the configurations that a build's jobs run in, such as the entries
+//! of a build matrix. Each submodule reads one kind of fact. This one passes lines to them, and
+//! follows the sections of a Travis log to find the variables that the build's configuration set.
 
 mod artifact_transfers;
 mod checkout;
@@ -20,12 +20,15 @@ use crate::{Extraction, JobFacts};
 /// The section of a Travis log, which decides what a `$ export` line means.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
-    /// Before the first other command. Early logs export the job's variables here, with no heading.
+    /// The start of the log, up to the first command that is not `export`. Early Travis logs export
+    /// the job's variables here, with no heading.
     #[default]
     Top,
-    /// Under the heading for `.travis.yml`.
+    /// The lines under `Setting environment variables from .travis.yml`, which export the job's own
+    /// variables.
     Configured,
-    /// Under the heading for repository settings, which all jobs share and which hold credentials.
+    /// The lines that export the variables from Travis's repository settings, which all jobs share
+    /// and which hold credentials.
     Settings,
     Script,
 }
@@ -39,7 +42,8 @@ pub(super) struct JobFactsReader {
     checkout: Checkout,
 }
 
-/// Returns the triggers for the lines that hold facts about the job.
+/// Returns the patterns that select the log lines that hold facts about the job, such as its name,
+/// toolchain and checkout.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
     let headings =
         &["$ ", "Build system information", "Setting environment ", "Complete job name: "];
@@ -48,14 +52,16 @@ pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
 }
 
 impl JobFactsReader {
-    /// Returns whether every line is needed: a blank line ends a list of variables, and a
-    /// checkout's lines match no trigger.
+    /// Returns whether this reader needs every log line, and not only those that match its
+    /// patterns. It does inside a list of variables, which a blank line ends, and during
+    /// actions/checkout.
     pub(super) fn wants_every_line(&self) -> bool {
         matches!(self.section, Section::Configured | Section::Settings)
             || self.checkout.wants_every_line()
     }
 
-    /// Records any fact that a line holds.
+    /// Records any fact about the job that a log line holds, such as its name, a variable or a
+    /// toolchain.
     pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
         self.checkout.read_line(text, self.toolchains.in_inventory, &mut self.job);
         // A blank line ends the variables under a heading, and Travis's own exports follow it.
@@ -75,8 +81,9 @@ impl JobFactsReader {
         }
     }
 
-    /// Follows the shell commands, and returns whether this line exported a variable of the
-    /// configuration.
+    /// Reads a shell command that Travis echoes as `$ ...`, and returns whether it exports a
+    /// variable from the job's configuration or the repository's settings. Only the former are
+    /// recorded.
     fn read_command(&mut self, text: &str) -> bool {
         let Some(command) = text.strip_prefix("$ ") else { return false };
         self.toolchains.in_inventory = false;
@@ -95,7 +102,8 @@ impl JobFactsReader {
         }
     }
 
-    /// Writes the facts to the extraction, keeping those that the parsers set.
+    /// Writes the collected facts about the job to `extraction`. Keeps the start time, failure flag
+    /// and list of runners that the test runners' parsers have set there.
     pub(super) fn finish(mut self, extraction: &mut Extraction) {
         self.toolchains.finish(&mut self.job);
         let JobFacts { started_at, failed, runners, .. } = std::mem::take(&mut extraction.job);

@@ -4,7 +4,8 @@ use crate::JobFacts;
 use crate::log::text_parsing::unquote;
 use crate::log::{Trigger, pattern};
 
-/// How much an attribute says about which variant a job is.
+/// The kind of a job attribute that a log line reveals, which decides whether it can be the job's
+/// main toolchain.
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     /// The service selected this toolchain for the job. The first one is the main toolchain.
@@ -15,8 +16,9 @@ enum Role {
     Platform,
 }
 
-/// A line that reveals an attribute: its prefix, the attribute's key, a label for a bare version,
-/// and its role. The value is the word after the prefix.
+/// A kind of log line that reveals a job's toolchain or platform. The fields are the line's prefix,
+/// the key in `JobFacts::attributes`, the label to put before a bare version (`python` for `3.11`),
+/// and the attribute's role. The attribute's value is the word after the prefix.
 struct Pattern(&'static str, &'static str, &'static str, Role);
 
 const PATTERNS: &[Pattern] = &[
@@ -56,8 +58,8 @@ const PATTERNS: &[Pattern] = &[
     Pattern("-- The C compiler identification is ", "compiler", "", Role::Mentioned),
 ];
 
-/// Returns the triggers for the lines that reveal a toolchain or platform. `$ ` is a trigger
-/// already.
+/// Returns the patterns that select the log lines that reveal a toolchain or platform. Those that
+/// start with `$ ` are left out, since every such line is read anyway.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
     let others = PATTERNS.iter().filter(|pattern| !pattern.0.starts_with("$ "));
     others.map(|pattern| Trigger::Prefix(std::slice::from_ref(&pattern.0)))
@@ -91,7 +93,8 @@ impl ToolchainDetector {
         }
     }
 
-    /// Adds the toolchains that were only mentioned, where none of their kind was selected.
+    /// Adds to the job's attributes the toolchains that only a build tool mentioned, such as the
+    /// JDK in Maven's `Java version:`, unless the CI service selected one of the same kind.
     pub(super) fn finish(self, job: &mut JobFacts) {
         for (key, value) in self.mentioned {
             job.attributes.entry(key.to_owned()).or_insert(value);

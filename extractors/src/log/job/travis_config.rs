@@ -8,8 +8,9 @@ use crate::JobFacts;
 use crate::log::pattern;
 use crate::log::text_parsing::unquote;
 
-/// A key of Travis's configuration: its name, the attribute that it sets, a label for a bare
-/// version, and the languages whose main toolchain it selects.
+/// A key of a Travis job's configuration, such as `rvm`. The fields are its name, the key that it
+/// sets in `JobFacts::attributes`, the label to put before a bare version (`ruby` for `2.7`), and
+/// the languages whose main toolchain it selects.
 struct Key(&'static str, &'static str, &'static str, &'static [&'static str]);
 
 const KEYS: &[Key] = &[
@@ -41,17 +42,19 @@ const KEYS: &[Key] = &[
     Key("stage", "stage", "", &[]),
 ];
 const LANGUAGE: &str = "language";
-/// The keys that hold environment variables. The job's own come last, and so win.
+/// The keys of a Travis job's configuration that hold environment variables. The job's own `env`
+/// comes last, and so overrides `global_env`.
 const VARIABLES: [&str; 2] = ["global_env", "env"];
 
-/// Returns whether a key of a Travis job's configuration can tell variants apart.
+/// Returns whether a key of a Travis job's configuration, such as `jdk`, `os` or `env`, can tell
+/// the entries of a build matrix apart.
 pub fn is_travis_variant_key(key: &str) -> bool {
     key == LANGUAGE || VARIABLES.contains(&key) || KEYS.iter().any(|known| known.0 == key)
 }
 
 impl JobFacts {
-    /// Replaces the attributes and variables from the log with those of the job's Travis
-    /// configuration. If that leaves the toolchain to the service, the log's toolchain is kept.
+    /// Replaces the attributes and variables that were read from a job's log with those of its
+    /// Travis configuration. If the configuration names no toolchain, the one from the log is kept.
     pub fn apply_travis_config(&mut self, config: &BTreeMap<String, String>) {
         let language = config.get(LANGUAGE).map(|language| language.to_lowercase());
         let given = || KEYS.iter().filter_map(|key| Some((key, config.get(key.0)?)));

@@ -34,9 +34,11 @@ pub(super) const FORMAT: Format = Format {
     parser: || Box::<Mocha>::default(),
 };
 
-/// The most entries that are kept. Older ones are dropped.
+/// The most lines that look like Mocha tests that are buffered until a total is printed. Older ones
+/// are dropped.
 const MAX_ENTRIES: usize = 100_000;
-/// The totals that Karma, Jasmine, tap-spec, Node and Vitest print after a similar tree.
+/// The starts of the total lines of Karma, Jasmine, tap-spec, Node and Vitest. These print a tree
+/// of tests like Mocha's, so such a line shows that the tree above it was not Mocha's.
 const OTHER_TOTALS: &[&str] =
     &["SUMMARY:", "TOTAL: ", "Executed ", "total:  ", "ℹ tests ", "Tests:  ", "Test Files "];
 
@@ -52,15 +54,18 @@ struct Mocha {
     /// line.
     has_gap: bool,
     summary: Option<Summary>,
-    /// The headings that were open before the last outermost line. The next entry takes them.
+    /// The suite headings that were open before the latest top-level heading, which may begin a run
+    /// that a test started. They are moved into the next test's `Entry`.
     outer_headings: Option<HeadingStack>,
-    /// The tree that the last run interrupted, if a test started that run.
+    /// The tree of tests that was being printed when the last Mocha run began. It is resumed if one
+    /// of its tests turns out to have started that run.
     outer: Option<OuterTree>,
-    /// The state of the output before the nested runs that this tree has resumed after.
+    /// The state of the log's results before the Mocha runs that this run's own tests started. It
+    /// is kept so that those runs can be discarded when this run prints its total.
     inner_runs: Option<RunStart>,
 }
 
-/// An outer run's tree, as it was when a nested run began.
+/// The headings and tests that a Mocha run had printed when one of its tests started another run.
 struct OuterTree {
     headings: HeadingStack,
     entries: VecDeque<Entry>,
@@ -70,11 +75,12 @@ struct OuterTree {
 /// A line of the tree that looks like a test.
 struct Entry {
     result: TestResult,
-    /// A failure's number in the closing list.
+    /// The number that Mocha gives a failed test, as in `1) adds`, both in the tree and in the
+    /// final list of failures.
     number: Option<u64>,
     line: u64,
-    /// The headings that were open before this entry's run, if the entry could be the first of a
-    /// run.
+    /// The suite headings that were open before this test's Mocha run began, if the test could be
+    /// the first of a run. Any such heading suggests that a test of an outer run started this one.
     outer_headings: Option<HeadingStack>,
 }
 
@@ -187,7 +193,8 @@ impl Mocha {
         self.has_gap = false;
     }
 
-    /// Resumes the outer tree, if only that tree has a heading for a test at this depth.
+    /// Goes back to the tree of the Mocha run that a nested run interrupted, if a test at this
+    /// `depth` has no heading in the current tree and does have one in that tree.
     fn resume_outer_tree(&mut self, depth: usize) {
         let has_heading = self.headings.depth() > 0;
         let fits =
@@ -239,8 +246,9 @@ impl Mocha {
     }
 }
 
-/// Splits the entries into the last ones that the total has room for, and those before them.
-/// Failures are renamed as the closing list names them.
+/// Splits the lines that look like tests into the last ones, as many as Mocha's `summary` counts,
+/// and the earlier ones, which are not from this run. Failed tests take their names from the
+/// summary's list of failures.
 fn split_by_total(
     entries: VecDeque<Entry>,
     summary: Summary,

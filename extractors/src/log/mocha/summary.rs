@@ -11,9 +11,11 @@ use crate::{Granularity, TestResult, Totals, Verdict};
 pub(super) struct Summary {
     pub(super) total: Totals,
     pub(super) line: u64,
-    /// Each failure's titles, outermost first.
+    /// The failures in Mocha's list, each as the titles of its suites, outermost first, and then
+    /// its own title.
     pub(super) listed: Vec<Vec<String>>,
-    /// Whether the last title continues on the next line.
+    /// Whether the next line may hold another title of the last listed failure. Mocha prints one
+    /// title per line, and ends the last with a colon.
     title_continues: bool,
 }
 
@@ -71,7 +73,8 @@ pub(super) fn failure(titles: &[String]) -> TestResult {
     TestResult::of_case(&suites.join(" "), title, Verdict::Failed, Granularity::Case)
 }
 
-/// Returns the count before one of `endings`, ignoring any tool's prefix.
+/// Returns the number before one of `endings`, such as 7 in `7 passing`, ignoring any prefix that
+/// another tool put on the line.
 fn count_of(text: &str, endings: &[&str]) -> Option<u64> {
     let before = endings.iter().find_map(|ending| text.strip_suffix(ending))?;
     let prefix = before.trim_end_matches(|c: char| c.is_ascii_digit());

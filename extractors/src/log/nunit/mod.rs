@@ -22,7 +22,8 @@ struct Run {
     /// Whether the runner has gone past its banner, which it also prints for `--version`.
     has_begun: bool,
     tests: TestList,
-    /// Whether each test is labelled, and not only those that print something.
+    /// Whether NUnit prints a label, a line with the test's name, for every test, and not only for
+    /// those that print something.
     labels_every_test: bool,
     /// The set-up and tear-down failures. The list does not say whether each is a fixture's or a
     /// test's.

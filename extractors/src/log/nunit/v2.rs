@@ -1,4 +1,5 @@
-//! Parses the output of `nunit-console` 2: labels, then the summary, then the lists.
+//! Parses the output of `nunit-console` 2, which prints any `***** name` labels of tests as they
+//! run, then the summary, then the lists of failed and skipped tests.
 
 use super::Run;
 use crate::log::text_parsing::Counts;

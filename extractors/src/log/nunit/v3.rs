@@ -1,4 +1,5 @@
-//! Parses the output of `nunit3-console` and NUnitLite: labels, then the lists, then the summary.
+//! Parses the output of `nunit3-console` and NUnitLite, which print any `=> name` labels of tests
+//! as they run, then the lists of failed and skipped tests, then the summary.
 
 use super::{Run, verdict_of};
 use crate::Totals;

@@ -35,8 +35,8 @@ const MAX_OPEN: usize = 16;
 
 #[derive(Default)]
 struct Pytest {
-    /// The sessions not yet emitted. One that begins inside another is a retry after a crash,
-    /// unless the outer one closes.
+    /// The pytest sessions that are not yet added to the output. One that begins inside another is
+    /// taken for a retry after a crash, unless the outer one later prints its total.
     sessions: Vec<Session>,
     /// The indexes of the sessions that have not closed, innermost last.
     open: Vec<usize>,
@@ -178,7 +178,8 @@ impl Pytest {
     }
 }
 
-/// Returns the title in a heading such as `=== FAILURES ===`. Output can be glued to the front.
+/// Returns the title in a pytest heading such as `=== FAILURES ===`. Other output may come before
+/// the heading on the same line.
 fn title(text: &str) -> Option<&str> {
     let ruled =
         || Some(text.strip_suffix('=')?.trim_end_matches('=').strip_suffix(' ')?.cut_last("= ")?.1);

@@ -79,7 +79,8 @@ pub(super) fn from_title(file: &str, title: &str) -> String {
     format!("{file}::{}{parameters}", path.replace('.', "::"))
 }
 
-/// Returns the name that a case has within its file's result: `case`, or `Class#case`.
+/// Returns a test's name as a result for its whole file lists it, given its pytest node id: `case`
+/// for a function, or `module.Class#case` for a method.
 pub(super) fn name_under_file(id: &str) -> String {
     let TestResult { suite, case, .. } = result(id, Verdict::Passed);
     let case = case.unwrap_or_default();

@@ -17,8 +17,8 @@ pub(super) const OUTCOMES: &[(&str, Option<Verdict>)] = &[
     ("RETRY", None),
 ];
 
-/// Finds pytest's `SUBFAILED(i=1)` or pytest-subtests' `(i=1) SUBFAIL` in a line, and returns the
-/// shorter spelling.
+/// Finds a subtest's outcome in a line, such as pytest's `SUBFAILED(i=1)` or pytest-subtests'
+/// `(i=1) SUBFAIL`, and returns it in the shorter spelling, such as `SUBFAIL`.
 pub(super) fn subtest_outcome(text: &str) -> Option<&'static str> {
     let outcomes = ["SUBPASS", "SUBFAIL", "SUBSKIP", "SUBXFAIL"];
     text.split(' ').find_map(|word| outcomes.into_iter().find(|outcome| word.starts_with(outcome)))

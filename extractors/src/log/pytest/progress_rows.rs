@@ -4,7 +4,8 @@
 use crate::Totals;
 use crate::log::text_parsing::{FastSplit, split_count};
 
-/// The counts in a session's progress rows, by file.
+/// The counts of a pytest session's tests by file, read from progress rows such as
+/// `tests/test_cart.py ..F.s`.
 #[derive(Default)]
 pub(super) struct ProgressRows {
     pub(super) files: Vec<FileRow>,
@@ -26,7 +27,8 @@ pub(super) struct FileRow {
     pub(super) counts: Totals,
     /// The number of failures that get a section under `ERRORS`, not `FAILURES`.
     pub(super) errors: u64,
-    /// Whether a rerun's `R` was followed by a pass.
+    /// Whether a test of the file passed when it was rerun, which pytest shows as `R` followed by
+    /// `.`.
     pub(super) is_flaky: bool,
     ends_in_rerun: bool,
 }

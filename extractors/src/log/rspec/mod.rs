@@ -69,7 +69,8 @@ struct RSpec {
     has_emitted: bool,
     /// Whether the run has only the examples that failed before, as `--only-failures` asks.
     is_rerun: bool,
-    /// The log's totals at the previous line, which change when another runner ends.
+    /// The test totals of the whole log when this parser last read a line. A change shows that
+    /// another runner's run has ended since.
     others_counted: Totals,
 }
 

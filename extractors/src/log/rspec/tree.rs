@@ -13,7 +13,8 @@ use crate::{Totals, Verdict};
 
 /// The size of the buffer, about 100,000 examples. Beyond it, the older half is dropped.
 const MAX_BYTES: usize = 8 << 20;
-/// The marker of a buffered line that may be only a test's output.
+/// The character put before a buffered title that followed other output on its line, and so may be
+/// a test's own output and not an RSpec example.
 const GLUED: char = '\0';
 
 /// A buffer of the lines that could be RSpec's tree of examples.
@@ -46,7 +47,8 @@ impl Tree {
         fits
     }
 
-    /// Buffers a description that is glued to the output of an example that printed no line feed.
+    /// Buffers an example's description from an unindented line, where it follows the output of an
+    /// example that printed no line feed.
     pub(super) fn add_glued(&mut self, text: &str) {
         let (rest_of_title, verdict) = without_status(text);
         if verdict != Verdict::Passed && !text.contains("  ") && self.lines.pop().is_some() {
@@ -89,8 +91,8 @@ impl Tree {
     }
 }
 
-/// Finds the last outermost groups that add up to `total`, and returns their number and their
-/// examples.
+/// Finds the last top-level example groups in `lines` whose examples add up to RSpec's `total`, and
+/// returns the number of those groups and their examples.
 fn last_groups<'a>(
     lines: impl Iterator<Item = &'a str>,
     total: Totals,
@@ -135,8 +137,8 @@ pub(super) fn without_status(text: &str) -> (&str, Verdict) {
     }
 }
 
-/// Returns whether a paragraph looks like a warning or other output, after which the group above it
-/// continues.
+/// Returns whether an unindented line after a blank one looks like a warning or other output, and
+/// not the title of a new example group. The group above it then continues.
 pub(super) fn is_warning(text: &str) -> bool {
     let label = text.cut(": ").map_or("", |(label, _)| label);
     let labels = ["WARN", "Warn", "warn", "DEPRECAT", "Deprecat", "NOTE", "ERROR", "Error"];

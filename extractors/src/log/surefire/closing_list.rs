@@ -10,10 +10,12 @@ use crate::log::pattern;
 use crate::log::text_parsing::FastSplit;
 
 const MAX_ENTRIES: usize = 200_000;
-/// The pattern of a heading. Group 1 matches for flaky tests, and group 2 is an entry on its line.
+/// The regular expression for a heading in Surefire's final list of failed tests, such as
+/// `Failures:`. Group 1 matches if it heads the flaky tests, and group 2 is any entry on the same
+/// line.
 const HEADING: &str = r"(?:^|\] )(?:Failed tests|Tests in error|Failures|Errors|(Flakes|Flaked tests)):(?:$| ?(  [^ ].*))";
 
-/// An entry of the list above a run's total.
+/// A failed or flaky test in the list that Surefire prints above a run's total.
 pub(super) struct ListEntry {
     pub(super) case: FailedCase,
     /// How the test's reruns ended, if it had any. Its attempts are listed as `Run 1:`, `Run 2:`
@@ -29,10 +31,12 @@ pub(super) enum Rerun {
     Failed,
 }
 
-/// Reads the closing list, line by line.
+/// Reads, line by line, the list of failed and flaky tests that Surefire prints above a run's
+/// total.
 #[derive(Default)]
 pub(super) struct ClosingList {
-    /// The current heading: `None` outside the list, and `Some(true)` under that of flaky tests.
+    /// Which part of Surefire's final list is being read: `None` outside the list, `Some(true)`
+    /// under the heading of flaky tests, and `Some(false)` under one of failed tests.
     flaky_heading: Option<bool>,
     /// The last test named on a line of its own, whose attempts may follow as `Run 1:`.
     candidate: Option<FailedCase>,
@@ -114,10 +118,12 @@ fn listed_case(entry: &str) -> Option<FailedCase> {
     later().or_else(earlier)
 }
 
-/// A closing list, indexed so that each failing result can look up its entries.
+/// Surefire's final list of failed and flaky tests, indexed so that each failing class's result can
+/// look up its entries.
 #[derive(Default)]
 pub(super) struct ListIndex<'a> {
-    /// The entries that no result has taken, by class as it was printed.
+    /// The listed failures that are not yet assigned to a class's result, by class name as the list
+    /// prints it.
     untaken: HashMap<&'a str, VecDeque<&'a FailedCase>>,
     /// The outcome of each rerun test, by simple class name and method. Each method is also stored
     /// under no class.
@@ -149,7 +155,8 @@ impl<'a> ListIndex<'a> {
         (0..count).map_while(|_| entries.pop_front().cloned()).collect()
     }
 
-    /// Returns how a failure under `suite` ended, if it was run again.
+    /// Returns whether a failed `case` of the class `suite` passed or failed in the end when
+    /// Surefire reran it, or `None` if it was not rerun.
     pub(super) fn rerun(&self, case: &FailedCase, suite: &str) -> Option<Rerun> {
         let find = |class: Option<&str>| self.reruns.get(&rerun_key(class, case)).copied();
         match &case.class {

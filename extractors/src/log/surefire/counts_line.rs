@@ -41,7 +41,8 @@ impl<'a> CountsLine<'a> {
         Some((number::seconds(seconds, DecimalMark::Point), class))
     }
 
-    /// Returns the class whose report file the line is from, if `grep` printed it.
+    /// Returns the class in a prefix such as `org.x.CartTest.txt:`, which `grep` puts before a
+    /// `Tests run:` line that it finds in one of Surefire's report files.
     pub(super) fn report_file(&self) -> Option<&'a str> {
         let before = Some(self.before).filter(|before| before.ends_with([':', '-']))?;
         Some(pattern!(r"([\w.$]+)\.txt[:-](?:[0-9]+[:-])?$").captures(before)?.get(1)?.as_str())

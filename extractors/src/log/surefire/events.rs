@@ -32,7 +32,8 @@ pub(super) struct Start {
 pub(super) enum Confidence {
     AnyText,
     ClassName,
-    /// A class in a package, on a line of its own.
+    /// The `Running` line names a class with its package, and no other output comes before it on
+    /// the line.
     Certain,
 }
 
@@ -46,7 +47,7 @@ pub(super) struct ClassResult {
     pub(super) line: u64,
 }
 
-/// A run's closing total and the list above it.
+/// The total that ends a Surefire run, and the list of failed and flaky tests above it.
 pub(super) struct Total {
     pub(super) counts: Totals,
     pub(super) listed: Vec<ListEntry>,
@@ -64,7 +65,8 @@ pub(super) struct Class {
     pub(super) flaky: bool,
 }
 
-/// Whether a class's name was inferred while its run had the console to itself.
+/// How a class's name was inferred for a Surefire result line that names none: while several runs
+/// were printing at once, or while its own run was the only one.
 #[derive(Clone, Copy)]
 pub(super) enum Inferred {
     AmongRuns,

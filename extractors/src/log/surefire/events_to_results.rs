@@ -11,7 +11,8 @@ use crate::{DiagnosticKind, Granularity, TestResult, Totals};
 
 /// The most classes that are running at once. Older ones are assumed to have died.
 const MAX_RUNNING: usize = 256;
-/// The number of equal class durations that shows two runs to be one run printed twice.
+/// The number of classes whose durations must be equal in two Surefire runs to show that they are
+/// one run printed twice.
 const FINGERPRINT_CLASSES: usize = 4;
 /// Surefire's name for all of TestNG's classes together.
 const TESTNG_SUITE: &str = "TestSuite";
@@ -28,7 +29,8 @@ struct Run {
     ended_well: bool,
     module: Option<String>,
     running: Vec<Start>,
-    /// The first `Running` line of each display name, until a result claims it.
+    /// The number of the first `Running` line for each name that is not certainly a class's, such
+    /// as a JUnit 5 display name. An entry is removed when a result has that name.
     display_names: HashMap<String, u64>,
     classes: Vec<Class>,
     cases: Vec<TestResult>,
@@ -40,8 +42,8 @@ struct Run {
     forked: bool,
 }
 
-/// Adds the results of the runs to the output, except for runs that repeat one of the earlier
-/// `fingerprints`.
+/// Adds the results of Surefire's `runs` to the output. Skips a run that is an earlier one printed
+/// again, which shows in its total and durations being among the `fingerprints`.
 pub(super) fn emit(
     runs: Vec<RunEvents>,
     crashed: bool,
@@ -109,8 +111,9 @@ impl Run {
         run
     }
 
-    /// Records a class's start. A doubtful one counts only if no class is running, and a likelier
-    /// one then replaces it.
+    /// Records that a class has started, from its `Running` line. Unless `is_sure`, the line may be
+    /// a test's own output, so it counts only if no class is running. A later line that is more
+    /// likely Surefire's own replaces it.
     fn start(&mut self, is_sure: bool, start: Start) {
         if start.confidence < Confidence::Certain {
             self.display_names.entry(start.class.clone()).or_insert(start.line);
@@ -219,8 +222,9 @@ impl Run {
         }
     }
 
-    /// Drops the durations that may belong to another class. The verdicts stay, since the failures
-    /// under a failing result identify its class.
+    /// Drops the durations of the Surefire results that name no class and may have been matched to
+    /// the wrong one. The verdicts stay, since the failures under a failing result identify its
+    /// class.
     fn drop_doubtful_durations(&mut self, adds_up: bool, out: &mut Output) {
         let doubtful = |class: &&mut Class| match class.inferred {
             Some(_) if self.forked || class.name.is_empty() => true,
@@ -241,7 +245,8 @@ impl Run {
         }
     }
 
-    /// Fills in failures' names from the closing list, and merges the attempts of rerun tests.
+    /// Fills in the names of each class's failed methods from Surefire's final list of failures,
+    /// and merges the attempts of rerun tests.
     fn apply_closing_list(&mut self, listed: &[ListEntry]) {
         let mut lines: HashMap<String, usize> = HashMap::default();
         for class in &self.classes {
@@ -278,8 +283,9 @@ impl Run {
 }
 
 impl Class {
-    /// Counts a rerun method once, and a flaky one as a pass. `holds_all_attempts` is false where
-    /// each attempt printed a result of its own.
+    /// Corrects a class's counts and failures so that a method that Surefire reran counts once, and
+    /// as a pass if it was flaky. `holds_all_attempts` is false where each attempt printed a result
+    /// of its own.
     fn merge_reruns(&mut self, list: &ListIndex<'_>, holds_all_attempts: bool) {
         let ClassResult { failures, counts, .. } = &mut self.printed;
         let before = failures.len();

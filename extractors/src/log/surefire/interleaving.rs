@@ -10,54 +10,60 @@ use std::rc::Rc;
 
 use super::events::{Confidence, Event};
 
-/// The number of hypotheses that are kept at each step of the search.
+/// The number of candidate assignments of log events to parallel Surefire runs that the beam search
+/// keeps at each step.
 const BEAM_WIDTH: usize = 48;
 /// The most runs that are open at once. Older ones are assumed to have died.
 const MAX_OPEN_RUNS: usize = 64;
 /// The most classes of one run that are running at once.
 const MAX_RUNNING: usize = 16;
 
-/// The cost of an event that breaks a run's alternation of starts and results.
+/// The search's penalty for assigning an event to a Surefire run where it breaks the alternation of
+/// `Running` lines and results.
 const OUT_OF_ORDER: u64 = 20;
-/// The cost of a total that the run's results do not add up to.
+/// The search's penalty for assigning a total to a Surefire run whose results do not add up to it.
 const WRONG_TOTAL: u64 = 30;
-/// The cost of switching to another run after a result. A run usually starts its next class at
-/// once.
+/// The search's penalty for assigning the event that follows a class's result to a different
+/// Surefire run. A run usually starts its next class at once.
 const SWITCH: u64 = 1;
-/// The cost of accepting a `Running` line that does not name a class in a package, and so is more
-/// likely a test's own output.
+/// The search's penalty for accepting a `Running` line that does not name a class in a package, and
+/// so is more likely a test's own output.
 const DOUBTFUL_START: u64 = 4;
 
 /// The events that one run printed.
 #[derive(Default)]
 pub(super) struct RunEvents {
-    /// Whether the run's banner was printed.
+    /// Whether the run printed Surefire's `T E S T S` banner.
     pub(super) announced: bool,
     pub(super) module: Option<String>,
     /// Each event, and whether another run was open at the time.
     pub(super) events: Vec<(Event, bool)>,
 }
 
-/// The state of an open run under one hypothesis.
+/// The state of a Surefire run that has not ended, under one candidate assignment of events to
+/// runs.
 #[derive(Clone, Default)]
 struct OpenRun<'a> {
     run: usize,
     running: Vec<&'a str>,
-    /// Whether the running class may have come from a stray `Running` line.
+    /// Whether the running class's `Running` line may have been a test's own output, and not
+    /// Surefire's.
     in_doubt: bool,
     latest_class: Option<&'a str>,
     tests: u64,
 }
 
-/// One way to assign the events so far to runs, with its cost.
+/// One way to assign the log's events so far to parallel Surefire runs, with its cost: the higher,
+/// the less likely.
 #[derive(Clone, Default)]
 struct Hypothesis<'a> {
     cost: u64,
-    /// The open runs, shared between hypotheses until they differ.
+    /// The Surefire runs that have not ended. Candidate assignments share a run's state until they
+    /// differ on it.
     open_runs: Vec<Rc<OpenRun<'a>>>,
     /// The run that printed the previous event, if that was a result.
     just_ended: Option<usize>,
-    /// The index in `Search::choices` of the latest choice.
+    /// The index in `Search::choices` of this hypothesis's latest assignment of an event to a run.
     choice: Option<usize>,
 }
 
@@ -70,7 +76,8 @@ struct Choice {
 
 #[derive(Default)]
 struct Search<'a> {
-    /// The hypotheses, cheapest first. All have the same number of open runs.
+    /// The candidate assignments of events to Surefire runs, most likely first. All have the same
+    /// number of open runs.
     hypotheses: Vec<Hypothesis<'a>>,
     choices: Vec<Choice>,
     runs: Vec<RunEvents>,
@@ -115,7 +122,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Ends every run, which commits to the best hypothesis so far.
+    /// Ends every open Surefire run, and keeps only the most likely assignment of the events so far
+    /// to runs.
     fn close_all(&mut self) {
         self.hypotheses.truncate(1);
         self.hypotheses[0].open_runs.clear();
@@ -141,8 +149,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Extends each hypothesis with each run that could have printed the event, and keeps the
-    /// cheapest.
+    /// Takes one step of the beam search: extends each candidate assignment with each Surefire run
+    /// that could have printed `event`, and keeps the most likely candidates.
     fn branch(&mut self, index: usize, event: &'a Event) {
         if let [hypothesis] = &mut self.hypotheses[..]
             && let [open] = &mut hypothesis.open_runs[..]

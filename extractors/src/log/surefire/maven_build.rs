@@ -12,7 +12,8 @@ use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
 /// The placeholder name of the unknown case that was running when its fork died.
 const CRASHED_CASE: &str = "(crashed)";
-/// The most test goals that are remembered as waiting for their banner.
+/// The most Surefire or Failsafe goals that are remembered as having started without yet printing
+/// their `T E S T S` banner.
 const MAX_WAITING: usize = 64;
 
 /// The state of the Maven builds in a log.
@@ -24,23 +25,27 @@ pub(super) struct Build {
     /// Whether a build has begun, or continued, since the last one ended.
     unfinished: bool,
     failed: bool,
-    /// Whether the log shows Surefire's goal, or Maven runs so quietly that it would not.
+    /// Whether Maven may have run tests: the log shows Surefire's goal, or `mvn -q`, which would
+    /// hide that goal.
     pub(super) may_run_tests: bool,
     /// Whether modules are built in parallel, as with `mvn -T`.
     pub(super) parallel: bool,
     /// Whether goals are printed. With `mvn -q` they are not.
     prints_goals: bool,
-    /// The modules of the test goals that have yet to print their banner, where they are known.
+    /// The Maven module, where known, of each test goal that has started and has yet to print its
+    /// `T E S T S` banner.
     waiting: Vec<Option<String>>,
     crash: Option<(u64, String)>,
     /// The state of the `Crashed tests:` list: `None` outside it, and `Some(true)` if its lines
     /// have a log level, such as `[ERROR]`.
     crashed_list: Option<bool>,
-    /// The module whose tests ran last or, once Maven sums up, whose goal failed.
+    /// The Maven module that a crashed class is attributed to: the one whose tests ran last or,
+    /// once Maven reports a failed goal, the one that it names.
     module: Option<String>,
     /// The crashed classes, each with its module.
     crashed_classes: Vec<(String, Option<String>)>,
-    /// The number of lines after the build's end that may still hold its times.
+    /// The number of further log lines in which to look for Maven's `Total time:` and
+    /// `Finished at:`, after a build has ended.
     closing_lines_left: u8,
     total_time: Option<SignedDuration>,
     started_at: Option<Timestamp>,
@@ -52,7 +57,8 @@ impl Build {
         self.crash.is_some() || !self.crashed_classes.is_empty()
     }
 
-    /// Returns whether the next lines are needed even if they match no trigger.
+    /// Returns whether every log line is needed for now, as inside the `Crashed tests:` list, or
+    /// just after a build's end, where Maven prints its times.
     pub(super) fn awaits_lines(&self) -> bool {
         self.crashed_list.is_some() || self.closing_lines_left > 0
     }
@@ -68,7 +74,8 @@ impl Build {
         (self.parallel, self.prints_goals, self.waiting) = (false, false, Vec::new());
     }
 
-    /// Returns whether a goal may be waiting to print its banner.
+    /// Returns whether a `T E S T S` banner could open a new run now: a test goal has started and
+    /// not yet printed one, or Maven is not printing its goals.
     pub(super) fn may_open_run(&self) -> bool {
         !self.prints_goals || !self.waiting.is_empty()
     }

@@ -1,8 +1,8 @@
 //! Parses the output of Maven Surefire and Failsafe, 2.x and 3.x.
 //!
 //! Parsing has three stages. `parser` turns lines into `events`. Since parallel modules share one
-//! console, `interleaving` then assigns the events to the runs that printed them. Finally `run`
-//! turns each run's events into results.
+//! console, `interleaving` then assigns the events to the runs that printed them. Finally
+//! `events_to_results` turns each run's events into results.
 
 mod closing_list;
 mod counts_line;

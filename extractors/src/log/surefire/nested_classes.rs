@@ -20,8 +20,8 @@ use crate::{TestResult, Totals, Verdict};
 /// The deepest nesting of classes that is followed. The limit keeps the work linear.
 const MAX_DEPTH: usize = 16;
 
-/// Removes the time and counts of nested classes from their outer classes, and renames those with a
-/// display name.
+/// Subtracts the time and counts of `@Nested` classes from their outer classes, so that nothing
+/// counts twice. A nested class that is printed under a display name takes its outer class's name.
 pub(super) fn separate_nested(classes: &mut [Class], total: Option<Totals>) {
     let parents = parents(classes);
     subtract_children(classes, &parents, total);
@@ -35,8 +35,8 @@ pub(super) fn separate_nested(classes: &mut [Class], total: Option<Totals>) {
     }
 }
 
-/// Marks a line that counts no test as passed, not skipped, if other lines of its top-level class
-/// ran tests.
+/// Marks a class's result that counts no test as passed, not skipped, if other results of the same
+/// top-level class ran tests, as when all its tests are in `@Nested` classes.
 pub(super) fn pass_empty_lines(results: &mut [TestResult]) {
     if results.iter().all(|line| line.count > 0) {
         return;

@@ -44,7 +44,8 @@ struct Surefire {
     build: maven_build::Build,
     closing_list: ClosingList,
     tree: tree_reporter::Tree,
-    /// The class of a saved report file that is being printed.
+    /// The test class whose saved Surefire report file the job is printing, as with `cat` or
+    /// `grep`.
     test_set: Option<String>,
     /// Whether the previous line was Ant's `Testsuite:`, after which Ant prints the same line as
     /// Surefire.
@@ -57,14 +58,15 @@ struct Surefire {
     starts_in_a_row: usize,
     /// Whether anything of a run has been printed since the last total.
     run_in_progress: bool,
-    /// Whether a class has started, with no result or `Results` since. A line that then looks like
-    /// a total is a result that lost its end.
+    /// Whether a test class has started, and neither its result nor Surefire's `Results` heading
+    /// has followed. A `Tests run:` line with no duration is then a class's result that was cut
+    /// short, and not the run's total.
     class_running: bool,
     test_build: Option<TestBuild>,
 }
 
-/// A Maven build that began while a class was running. If the class then ends, the class started
-/// it.
+/// A Maven build that began while a test class was running. If the class's result follows it, one
+/// of the class's tests started the build, so its results are not the job's.
 struct TestBuild {
     class: String,
     first_event: usize,
@@ -103,8 +105,8 @@ impl Parser for Surefire {
 }
 
 impl Surefire {
-    /// Returns whether to emit the events so far, so that memory does not grow with a long log. It
-    /// waits as long as it can for a moment when no run is open.
+    /// Returns whether to turn the buffered Surefire events into results now, so that memory does
+    /// not grow with a long log. It waits as long as it can for a moment when no run is open.
     fn should_emit(&self) -> bool {
         const MANY_EVENTS: usize = 10_000;
         let is_between_runs = match self.events.last() {
@@ -182,7 +184,8 @@ impl Surefire {
         });
     }
 
-    /// Drops the events of the builds that a class ran, when that class ends.
+    /// Drops the events of any Maven builds that a test class started itself, when that class's
+    /// `result` is read.
     fn drop_test_builds(&mut self, result: &ClassResult) {
         if let Some(build) = self.test_build.take_if(|build| build.outer_depth == self.build.depth)
             && result.class.as_ref().is_none_or(|class| *class == build.class)
@@ -248,8 +251,8 @@ impl Surefire {
         }
     }
 
-    /// Attaches a failure to a recent result that lacks one: that of its class if there is one, and
-    /// else the latest.
+    /// Adds a failed method to a recent class result that counts more failures than it has names
+    /// for: the result of the method's own class if there is one, and otherwise the latest.
     fn attach(&mut self, case: FailedCase) {
         let lacking = self.failing.iter().filter_map(|&event| match &self.events[event] {
             Event::Result(result) if (result.failures.len() as u64) < result.counts.failed => {

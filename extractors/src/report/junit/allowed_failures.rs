@@ -1,13 +1,14 @@
 //! Handles failures that the runner allows, which are written as `skipped` together with `failure`
 //! or `error`.
 //!
-//! A test that skips and then fails in its tear-down looks the same, but the header counts that
-//! one.
+//! A test that skips and then fails in its tear-down looks the same, but the suite's `failures` or
+//! `errors` count includes that one.
 
 use super::suite::{Case, Skip, Suite, set_verdict};
 use crate::{TestResult, Verdict};
 
-/// Changes the verdict of a suite's allowed failures to skipped.
+/// Changes from failed to skipped the verdict of each case in `suite` that the runner allows to
+/// fail, such as a Node `todo` test.
 pub(super) fn mark_skipped(suite: &Suite, results: &mut [TestResult]) {
     let failed = suite.cases.iter().filter(|case| results[case.index].verdict == Verdict::Failed);
     let (also_skipped, only_failed): (Vec<&Case>, Vec<&Case>) =

@@ -4,8 +4,8 @@ use super::detect_reporter::Reporter;
 use super::suite::Suite;
 use crate::report::{Element, is_script};
 
-/// The first attributes of a case from Node's reporter, which writes the class `test` for every
-/// case.
+/// The attributes, in order, that start a `testcase` from Node's JUnit reporter, which writes
+/// `classname="test"` for every case.
 const NODE_CASE: &[&str] = &["name", "time", "classname"];
 
 /// Returns the suite and the name of a `testcase` in `suite`. `enclosing` names the open suites,

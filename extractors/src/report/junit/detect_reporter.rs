@@ -3,10 +3,11 @@
 
 use crate::report::{Element, is_script};
 
-/// The reporters whose suites need a rule of their own.
+/// The tool that wrote a suite of a JUnit report. Only tools whose reports need special handling
+/// are told apart.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Reporter {
-    /// gotestsum, or go-junit-report where it names Go's version.
+    /// gotestsum, or go-junit-report when it writes the `go.version` property.
     Go,
     Gradle,
     Karma,
@@ -25,7 +26,8 @@ pub(super) enum Reporter {
 
 /// The default name of the root element in both of Mocha's reporters.
 const MOCHA_ROOT: &str = "Mocha Tests";
-/// The projects of Playwright's default configuration. It writes a project as the host name.
+/// The project names in Playwright's default configuration. Its JUnit reporter writes the project's
+/// name as a suite's `hostname`.
 const PLAYWRIGHT_PROJECTS: &[&str] = &[
     "chromium",
     "firefox",

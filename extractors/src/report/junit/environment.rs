@@ -1,11 +1,12 @@
-//! Finds the environment that a JUnit reporter names for a suite: a project, a device, a browser or
-//! a framework.
+//! Finds the configuration that a JUnit report says a suite ran in: a Playwright project, a device,
+//! a browser or a .NET target framework. It becomes the `environment` of the suite's results.
 
 use super::detect_reporter::Reporter;
 use super::suite::Suite;
 use crate::report::ReportBuilder;
 
-/// Sets the environment of a suite's results, and removes it from their names.
+/// Sets `environment` in a suite's results to the browser, device, Playwright project or .NET
+/// framework that the suite ran in, and strips that prefix from their class and case names.
 pub(super) fn assign(suite: &Suite, report: &mut ReportBuilder) {
     let is_karma = suite.reporter == Reporter::Karma;
     let environment =

@@ -13,7 +13,8 @@ use crate::{TestResult, Verdict};
 
 /// The precision to which Go rounds a test's time.
 const PRECISION_SECONDS: f64 = 0.01;
-/// The shortest time that can be told from the cost of starting a process.
+/// The shortest running time of tests that can be told apart from the time that starting a process
+/// takes.
 const MIN_MEASURABLE_SECONDS: f64 = 0.1;
 
 /// Returns the attempts at each test that gotestsum reran, as indexes of results.
@@ -28,8 +29,9 @@ pub(super) fn retried_tests(suites: &[Suite], report: &ReportBuilder) -> Vec<Vec
     packages.into_iter().flat_map(Package::into_failed_tests).collect()
 }
 
-/// Returns whether the report looks like a repeat of every test: no test ran once, or more
-/// functions were repeated without having failed than ran once.
+/// Returns whether a Go report looks as if every test was repeated, as by `-count`, and not only
+/// the failed ones. It does if no test ran just once, or if, of the functions that did not fail,
+/// more were repeated than ran once.
 fn repeats_every_test(packages: &[Package<'_>]) -> bool {
     let steady = packages.iter().flat_map(|package| {
         package.functions().filter(|runs| !package.is_of_failed_function(runs[0]))
@@ -44,7 +46,8 @@ struct Package<'a> {
     suite: &'a Suite,
     results: &'a [TestResult],
     seconds: Option<f64>,
-    /// The indexes of the results of each function and subtest.
+    /// The package's test functions and subtests, each as the indexes in `results` of its
+    /// executions.
     tests: Vec<Vec<usize>>,
     /// The functions whose first result is a failure.
     failed_functions: HashSet<&'a str>,
@@ -91,8 +94,9 @@ impl<'a> Package<'a> {
             })
     }
 
-    /// Returns whether the package's time is the sum of all its functions' times, which is well
-    /// beyond a rerun's.
+    /// Returns whether the Go package's time shows that all its tests ran in one process, and so
+    /// were not rerun: it is close to the sum of all its functions' times, and well above what a
+    /// rerun alone would take.
     fn took_one_process(&self) -> bool {
         let all: f64 = self.functions().flatten().map(|&run| self.seconds_of(run)).sum();
         let runs = self.runs_of_failed_functions().flatten();
@@ -113,8 +117,8 @@ impl<'a> Package<'a> {
             && !self.took_one_process()
     }
 
-    /// Returns the runs of the failed functions and of all their subtests, since a rerun may repeat
-    /// those that passed.
+    /// Returns the executions of each failed test function and of each of its subtests, as indexes
+    /// of results. Subtests that passed are included, since a rerun may repeat them too.
     fn into_failed_tests(mut self) -> Vec<Vec<usize>> {
         let mut tests = std::mem::take(&mut self.tests);
         tests.retain(|runs| self.is_of_failed_function(runs[0]));

@@ -5,7 +5,8 @@ use super::suite::{Suite, name_of};
 use crate::report::{Element, ReportBuilder, is_packaged_class};
 use crate::{Granularity, TestResult};
 
-/// The evidence that a JVM or .NET runner wrote one root element.
+/// The signs, collected from one root element of a JUnit report, that a JVM or .NET runner wrote
+/// it.
 #[derive(Default)]
 pub(super) struct Evidence {
     is_certain: bool,
@@ -18,12 +19,14 @@ pub(super) struct Evidence {
     /// Whether a suite is named after the packaged class of one of its cases.
     has_class_suite: bool,
     cases: u64,
-    /// The number of cases that have a class and, unlike a script's cases, no source file.
+    /// The number of test cases that seem to belong to a JVM or .NET class: they have a class and,
+    /// unlike the cases of a scripting language, no `file` attribute.
     class_cases: u64,
 }
 
 impl Evidence {
-    /// Collects the evidence in an element. `suite` is the innermost open suite.
+    /// Records any sign in an XML element that a JVM or .NET runner wrote the report. `suite` is
+    /// the innermost open suite.
     pub(super) fn note(&mut self, element: &Element<'_>, suite: &Suite) {
         let name = || element.get("name").unwrap_or_default();
         match element.name {
@@ -70,7 +73,8 @@ impl Evidence {
     }
 }
 
-/// Marks suites as a JVM or .NET runner's, whose tests are ordered by class.
+/// Marks `suites` as written by a JVM or .NET runner, and their results as ones to reorder by whole
+/// class, not by single case.
 pub(super) fn order_by_class(suites: &mut [Suite], results: &mut [TestResult]) {
     for suite in suites {
         suite.is_jvm = true;
@@ -121,8 +125,8 @@ struct Naming<'a> {
     /// The suite's name, without any nested class.
     top_level: &'a str,
     is_packaged: bool,
-    /// Whether the suite is one class's, so that a nested class of another class is an inherited
-    /// one.
+    /// Whether the suite holds the tests of only one top-level class. A nested class of any other
+    /// class in it is then one that this class inherits.
     is_one_class: bool,
 }
 
@@ -159,8 +163,8 @@ impl<'a> Naming<'a> {
         }
     }
 
-    /// Returns whether a case's class is a display name. If the suite has no package, only a space
-    /// shows that.
+    /// Returns whether a case's `classname` is a display name, as from `@DisplayName`, and not a
+    /// real class. If the suite's name has no package, only a space in `class` shows that.
     fn is_display_name(&self, class: &str) -> bool {
         let is_phrase = self.suite.reporter == Reporter::Surefire && class.contains(' ');
         !is_qualified(class)

@@ -2,7 +2,7 @@
 //!
 //! Each `testcase` is first read as one result. Whatever depends on other cases, such as a retry or
 //! a subtest, is resolved when the report ends, by one pass in each submodule. Many passes apply
-//! only to the `reporter` that is detected to have written the suite.
+//! only to the suites of one reporter, which `detect_reporter` identifies.
 
 mod allowed_failures;
 mod case_names;
@@ -35,7 +35,7 @@ pub(super) const FORMAT: Format = Format {
 struct JUnit {
     /// All suites, in the order in which they open. A root `testsuites` is one too, with no name.
     suites: Vec<Suite>,
-    /// The enclosing suites.
+    /// The suites whose start tag has been read and whose end tag has not, outermost first.
     open: Vec<OpenSuite>,
     case: Option<TestCase>,
     depth: usize,
@@ -119,8 +119,9 @@ impl JUnit {
         self.open.last().map(|open| &self.suites[open.index])
     }
 
-    /// Adds a header's declared counts. The root's failures repeat those of its suites, so the
-    /// greater of the two sums is used.
+    /// Adds the test and failure counts in a `testsuite` or `testsuites` tag to those that the
+    /// report declares. A `testsuites` root's failures repeat those of its suites, so the greater
+    /// of the two sums is used.
     fn declare_totals(&mut self, header: &Element<'_>, report: &mut ReportBuilder) {
         let is_suite = header.name == "testsuite";
         let sum = &mut self.declared_failures[usize::from(is_suite)];

@@ -1,5 +1,6 @@
-//! Tells apart tests of one class and name in sibling suites of different names. The suites are
-//! environments if they hold nearly the same tests, and packages if not.
+//! Tells apart tests that have the same class and name in differently named sibling suites of a
+//! JUnit report. If the suites hold nearly the same tests, their names are taken for environments
+//! that the tests ran in, such as browsers, and otherwise for packages.
 
 use foldhash::{HashMap, HashSet};
 
@@ -8,12 +9,14 @@ use super::suite::{Suite, name_of};
 use crate::TestResult;
 use crate::report::ReportBuilder;
 
-/// The fewest tests that a suite must share to be an environment, besides sharing nine in ten. A
-/// few shared names are more likely those of two `describe` blocks.
+/// The fewest tests that a suite must share with its siblings to be taken for the same tests run in
+/// another environment, such as another browser. It must also share nine in ten of its tests. A few
+/// shared names are more likely those of two `describe` blocks.
 const SHARED_BY_ENVIRONMENTS: usize = 5;
 
-/// Where sibling suites share a test, sets each suite's name as the environment or the package of
-/// its results.
+/// Tells apart tests of the same name in sibling suites, by recording each suite's name in its
+/// results: as the `environment`, such as a browser, if the suites hold nearly the same tests, and
+/// otherwise as the `package`.
 pub(super) fn tell_apart(suites: &[Suite], report: &mut ReportBuilder) {
     // xmlrunner's suites differ by the time of the run.
     let is_named = |suite: &Suite| !suite.cases.is_empty() && suite.reporter != Reporter::Unittest;
@@ -45,8 +48,9 @@ pub(super) fn tell_apart(suites: &[Suite], report: &mut ReportBuilder) {
     }
 }
 
-/// Returns whether most of the labelled suites share enough of their tests to be environments. A
-/// majority will do, so that one hardware board with few tests does not decide it.
+/// Returns whether sibling suites are the same tests run in different environments, such as
+/// browsers or hardware boards: whether most of them share nearly all their tests. A majority will
+/// do, so that one board with few tests does not decide it.
 fn are_environments(labelled: &[(&str, &Suite)], is_shared: &[bool]) -> bool {
     let mut counts: HashMap<&str, (usize, usize)> = HashMap::default();
     for (label, suite) in labelled {
@@ -136,8 +140,8 @@ impl<'a> Tree<'a> {
         classes
     }
 
-    /// Returns the two siblings that are, or are ancestors of, two nodes. Returns `None` if one
-    /// node holds the other.
+    /// Returns the two children of the lowest common ancestor of the nodes `one` and `other` that
+    /// lead to them. Returns `None` if one node is, or contains, the other.
     fn siblings_above(&self, mut one: usize, mut other: usize) -> Option<[usize; 2]> {
         while one != other {
             if self.nodes[one].parent == self.nodes[other].parent {
@@ -152,8 +156,9 @@ impl<'a> Tree<'a> {
         None
     }
 
-    /// Returns each node's label: the name of the outermost colliding node among itself and its
-    /// ancestors.
+    /// Returns, for each node of the suite tree, the name that tells its tests from others of the
+    /// same name: that of the outermost suite, among itself and its ancestors, that shares a test
+    /// with a sibling.
     fn labels(&self) -> Vec<Option<&'a str>> {
         let mut labels = vec![None];
         for node in &self.nodes[1..] {

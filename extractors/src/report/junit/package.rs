@@ -7,11 +7,12 @@ use crate::report::{ReportBuilder, is_script};
 
 /// jest-junit's name for the suite of a file that starts outside any `describe`.
 const JEST_UNNAMED_SUITE: &str = "undefined";
-/// The number of digits from which a name is assumed to hold a date or a time.
+/// The number of digits from which a suite's name is assumed to hold a date or a time, and so is
+/// not used as a package name.
 const TIMESTAMP_DIGITS: usize = 8;
 
-/// Converts a `file` attribute to a package. An absolute path differs between machines, so only its
-/// last folder and its file are kept.
+/// Converts a JUnit case's `file` attribute to the path that is stored as its result's `package`.
+/// An absolute path differs between machines, so only its last folder and its file are kept.
 pub(super) fn of_file(file: &str) -> String {
     let is_absolute = file.starts_with(['/', '\\']) || file.get(1..2) == Some(":");
     let parts: Vec<_> = file.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
@@ -19,8 +20,9 @@ pub(super) fn of_file(file: &str) -> String {
     parts[start..].join("/")
 }
 
-/// Resolves each result's package from its source: its file, or a suite that is named after a
-/// script or a Go package's path. A source that only repeats the class is dropped.
+/// Sets the `package` of each of a suite's results to where the test is defined: its `file`
+/// attribute, or the suite's name if that is a script's or a Go package's path. A file that only
+/// repeats the class name is dropped.
 pub(super) fn assign_source(suite: &Suite, report: &mut ReportBuilder) {
     // These classes hold their file's path, and their package is their report's folder or their
     // log's.
@@ -38,9 +40,10 @@ pub(super) fn assign_source(suite: &Suite, report: &mut ReportBuilder) {
     }
 }
 
-/// Uses the suite's name as the package of results that still have none, in a report of several
-/// suites. A lone suite is often named after its environment, such as a hardware board, and
-/// assembly finds environments only among reports whose packages agree.
+/// Uses the suite's name as the `package` of results that still have none, in a report of several
+/// suites. A lone suite is left alone, since it is often named after where it ran, such as a
+/// hardware board. Reports are later recognised as the same tests run in different places only if
+/// their packages agree.
 pub(super) fn assign_suite_names(suites: &[Suite], report: &mut ReportBuilder) {
     let with_cases = || suites.iter().filter(|suite| !suite.cases.is_empty());
     if with_cases().map(|suite| &suite.name).is_sorted_by(|one, next| one == next) {

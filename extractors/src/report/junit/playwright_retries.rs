@@ -1,7 +1,8 @@
 //! Detects Playwright's failed attempts. Without `includeRetries` they show only in a test's
 //! attachments, which are listed at the end of its `system-out`.
 
-/// The number of bytes that are searched at the end of an output.
+/// The number of bytes at the end of a test's `system-out` that are searched for Playwright's list
+/// of attachments.
 const TAIL_BYTES: usize = 16 << 10;
 
 /// The end of a test's `system-out`.

@@ -8,7 +8,8 @@ use super::suite::{Suite, name_of, set_verdict};
 use crate::report::ReportBuilder;
 use crate::{TestResult, Verdict};
 
-/// Marks each attempt that a later one replaces.
+/// Marks as `retried` each result in a JUnit report that is an earlier attempt at a test that ran
+/// again.
 pub(super) fn mark(suites: &[Suite], report: &mut ReportBuilder) {
     for attempts in go_reruns::retried_tests(suites, report) {
         mark_earlier(&attempts, &mut report.results);
@@ -39,8 +40,8 @@ fn mark_earlier(attempts: &[usize], results: &mut [TestResult]) {
 }
 
 /// Marks the retries of pytest-rerunfailures and flaky, which write a failed attempt as an empty
-/// case that the header does not count. `--dist each` and `--keep-duplicates` repeat names too, but
-/// the header counts those.
+/// case that the suite's `tests` attribute does not count. `--dist each` and `--keep-duplicates`
+/// repeat names too, but that attribute counts those.
 fn mark_pytest(suite: &Suite, results: &mut [TestResult]) {
     let cases = suite.cases.len() as u64;
     let Some(declared) = suite.declared_tests.filter(|&declared| declared != cases) else { return };

@@ -21,12 +21,13 @@ pub(super) struct Suite {
     /// The suite's own cases, without its descendants'. Removing one drops its result from the
     /// report.
     pub(super) cases: Vec<Case>,
-    /// The number of tests that the header declares.
+    /// The number of tests that the suite's `tests` attribute declares.
     pub(super) declared_tests: Option<u64>,
-    /// The number of failures and errors that the header declares.
+    /// The sum of the suite's `failures` and `errors` attributes.
     pub(super) declared_failures: Option<u64>,
     pub(super) environment: Option<String>,
-    /// The source file of the cases that name none.
+    /// The suite's `file` attribute: the source file of those of its cases that name no file
+    /// themselves.
     pub(super) file: Option<String>,
     time: Option<String>,
 }
@@ -89,7 +90,7 @@ impl Suite {
         }
     }
 
-    /// Returns the duration in the suite's header.
+    /// Returns the suite's duration in seconds, from its `time` attribute.
     pub(super) fn seconds(&self, report: &ReportBuilder) -> Option<f64> {
         report.seconds(self.time.as_deref()?)
     }
@@ -133,7 +134,8 @@ impl Suite {
     }
 }
 
-/// Returns the environment that a suite's own attributes name.
+/// Returns the configuration that a suite ran in, if its name or `hostname` shows one: a Playwright
+/// project, a .NET target framework or a Firebase device.
 fn environment_in_header(name: &str, hostname: Option<&str>, reporter: Reporter) -> Option<String> {
     if reporter == Reporter::Playwright {
         hostname.map(str::to_owned)

@@ -11,7 +11,8 @@ use crate::{Granularity, TestResult, Verdict};
 const CTEST_COULD_NOT_START: &[&str] =
     &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
-/// The memory that a case can take, beyond its result, in the tables that compare it with others.
+/// An estimate of the bytes that a test case takes, beyond its result, in the hash tables that
+/// compare it with other cases. It counts towards the report's memory limit.
 const TABLE_BYTES: usize = 160;
 
 /// A `testcase` that has not ended.
@@ -34,7 +35,8 @@ pub(super) struct TestCase {
     is_marked_flaky: bool,
     /// Whether Playwright's `test.fail()` applies. Such a test is written as passed when it fails.
     is_expected_to_fail: bool,
-    /// The open `system-out`, in Playwright's report.
+    /// The end of the text read so far in the case's current `system-out` element. It is kept only
+    /// for Playwright, which lists the attachments of failed attempts there.
     output: Option<OutputTail>,
 }
 

@@ -59,7 +59,8 @@ pub(super) struct Session {
     tests: TestList,
     /// The tests whose latest attempt failed, and that will be tried again.
     rerun: HashSet<String>,
-    /// The number of tests when the latest rerun was read.
+    /// The length of `tests` when the latest `RERUN` or `RETRY` outcome was read. If it has not
+    /// changed, another such outcome is for the same test.
     rerun_at: Option<usize>,
     /// The tests with a failed subtest, each with its line.
     failed_subtests: Vec<(String, u64)>,
@@ -74,18 +75,19 @@ pub(super) struct Session {
     error_titles: Vec<(String, u64)>,
     /// The files that could not be collected, each with its line.
     uncollected: Vec<(String, u64)>,
-    /// Each test's set-up, call and tear-down time together, with its first line, by node id.
+    /// The durations from `--durations`, by node id: the sum of each test's set-up, call and
+    /// tear-down seconds, and the number of the first line that lists it.
     durations: HashMap<String, (f64, u64)>,
 }
 
-/// Returns whether a title is that of a closing section, which can be the first sign of a quiet
-/// session.
+/// Returns whether a title is that of a section that pytest prints after the tests, such as
+/// `FAILURES`. With `-q`, that can be the first sign of a session.
 pub(super) fn is_closing_section(title: &str) -> bool {
     matches!(title, "FAILURES" | "ERRORS" | "short test summary info") || lists_durations(title)
 }
 
-/// Returns the title on a line with no `=` signs. With py 1.4, a title that fills the line gets
-/// only a leading space.
+/// Returns the title of a pytest section heading that has no `=` signs around it. With version 1.4
+/// of the `py` library, a title that fills the line gets only a leading space.
 pub(super) fn unruled_title(text: &str) -> Option<&str> {
     const FILLS_LINE: usize = 76;
     text.strip_prefix(' ').filter(|words| words.len() >= FILLS_LINE && !words.starts_with(' '))

@@ -98,7 +98,8 @@ impl Session {
     }
 }
 
-/// Returns whether a word at the end of a test's output is pytest's, and not the end of a sentence.
+/// Returns whether the outcome `word`, such as `PASSED`, on a line of a test's output is pytest's
+/// verdict, and not the last word of a sentence that the test printed.
 fn is_sure(text: &str, word: &str) -> bool {
     text.starts_with(word) || !text.strip_suffix(word).is_some_and(|output| output.ends_with(' '))
 }

@@ -66,8 +66,8 @@ impl Session {
         });
     }
 
-    /// Marks a passing test as flaky if it is the only one with a name that the plugin `flaky`
-    /// reports.
+    /// Marks as flaky each passing test whose function the plugin `flaky` says it ran again. The
+    /// plugin names no file or class, so a name that several tests share is ignored.
     fn mark_retried_functions(&mut self) {
         if self.retried_functions.is_empty() || !self.is_verbose {
             return;
@@ -84,7 +84,8 @@ impl Session {
         }
     }
 
-    /// Infers passes for the tests that show no verdict, and drops those that were only mentioned.
+    /// Resolves the tests that show no verdict: marks them as passed if the session's total allows
+    /// that. Without `-v`, drops the rest, since other output merely mentioned them.
     fn resolve_unfinished(&mut self) {
         let Some((total, _)) = self.closing else { return };
         self.tests.infer_passes(total);
@@ -94,8 +95,9 @@ impl Session {
         }
     }
 
-    /// Returns whether the progress rows can be trusted: they add up to the total, or nothing else
-    /// was printed. Without a total, drops the last file unless it failed.
+    /// Returns whether the per-file progress rows, such as `test_cart.py ..F`, can be trusted: they
+    /// add up to the session's total or, if there is none, no other output is mixed in. Without a
+    /// total, also drops the last file's row, which may be incomplete, unless it has a failure.
     fn validate_rows(&mut self) -> bool {
         let sum = self.rows.sum();
         let is_valid = match self.closing {
@@ -113,8 +115,9 @@ impl Session {
         is_valid && !self.is_verbose && sum.tests > 0
     }
 
-    /// Adds the failures from their section headings, if no short summary named them. The headings
-    /// are in the order of the progress rows, which identifies their files.
+    /// Adds the failed tests from their headings under `FAILURES` and `ERRORS`, if pytest's short
+    /// summary named none. The headings name no file, but are in the order of the per-file progress
+    /// rows, which identifies their files.
     fn name_failures_by_title(&mut self, has_rows: bool) {
         if self.tests.count(Verdict::Failed) > 0 {
             return;

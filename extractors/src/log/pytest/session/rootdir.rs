@@ -14,8 +14,8 @@ use crate::log::pytest::node_id;
 const MAX_DEPTH: usize = 8;
 
 impl Session {
-    /// Strips the path from the working folder to the `rootdir` off each test's path, where the log
-    /// shows it.
+    /// Makes each test's path relative to pytest's `rootdir`, by stripping a prefix such as
+    /// `shop/`, if the log shows that pytest ran in a folder above the `rootdir`.
     pub(super) fn make_paths_relative_to_root(&mut self) {
         let Some(length) = self.path_to_root().map(|prefix| prefix.len()) else { return };
         let mut tests = std::mem::take(&mut self.tests.entries);
