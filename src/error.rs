@@ -51,19 +51,20 @@ pub enum Error {
     )]
     /// `blame` cannot tell which commits are new in the build.
     NoNewCommits,
-    /// `--clone` was given no URL, and the source has none.
+    /// `--clone` was given no URL, and the source of the CI jobs does not say where the project's
+    /// repository is.
     #[error("this source does not say where its repository is; give --clone=URL, or --repo PATH")]
     NoCloneUrl,
-    /// The store's jobs could not be assembled into a history.
+    /// The CI jobs in the store could not be assembled into a history of test results.
     #[error(transparent)]
     Assemble(#[from] assemble::Error),
     /// A dataset could not be read or written.
     #[error(transparent)]
     Dataset(#[from] dataset::Error),
-    /// A history cannot be replayed as asked.
+    /// Policies cannot be simulated on a history of test results with the options given.
     #[error(transparent)]
     Replay(#[from] replay::Error),
-    /// An experiment's plan is invalid.
+    /// The TOML file that describes an experiment (its plan) is invalid.
     #[error("{}: {problem}", path.display())]
     Plan {
         /// The plan's path.
@@ -74,13 +75,15 @@ pub enum Error {
     #[error(
         "{0} is an oracle: it needs a build's actual results, so it cannot order a build that has not run; name another policy"
     )]
-    /// The named policy is an oracle, and was asked to order a build that has not run.
+    /// The named policy needs a build's actual results (it is an oracle), and was asked to order a
+    /// build that has not run.
     OraclePolicy(String),
     #[error(
         "the store {} would put raw logs in the output folder {}; name one outside it, or leave --store out",
         store.display(), out.display()
     )]
-    /// The store would be inside the output folder, which is meant to be published.
+    /// The store, which holds raw logs, would be inside `mine`'s output folder, which is meant to
+    /// be published.
     StoreInOutput {
         /// The store's folder.
         store: PathBuf,
@@ -106,27 +109,28 @@ pub enum Error {
     /// `--tests` lists no test, so there is nothing to give the runner.
     #[error("--tests lists no test; if that is as expected, do not start this job")]
     EmptyTestList,
-    /// The budget is too small for even one test.
+    /// The `--budget` limit on what a job may run is too small for even one test.
     #[error("the budget of {budget} fits no test, not even {shortest}; {remedy}")]
     BudgetTooSmall {
         /// The budget, as the user gave it.
         budget: String,
-        /// The name and cost of the cheapest unit.
+        /// The name and cost of the cheapest test, or group of tests such as a file or class, that
+        /// could run.
         shortest: String,
         /// What the user can do about it.
         remedy: &'static str,
     },
-    /// A recorded job is set aside, for the given reason.
+    /// `record` stored the job, but its results cannot be used in the history. Holds the reason.
     #[error("the job is in the store, but is set aside: {0}")]
     JobSetAside(String),
-    /// Every job of a project is set aside, for the given reasons.
+    /// None of a project's CI jobs has test results that can be used. Holds the reasons.
     #[error("no job has results that can be used.\n{}", .0.trim_end())]
     NoUsableJob(String),
     /// A cluster's worker cannot see this folder.
     #[error("a worker cannot see {}; every machine must have it at that path", .0.display())]
     FolderNotShared(PathBuf),
-    /// A cluster's worker differs from the command in what is named: its version, a policy's code
-    /// or a history.
+    /// A cluster's worker does not match the process that sent it a task. Holds what differs: the
+    /// failfirst version, a policy's code or a history of test results.
     #[error("a worker has another {0}; give every machine the same")]
     WorkerMismatch(String),
     /// The test runner could not be started.

@@ -25,7 +25,7 @@ pub use dataset::read as read_dataset;
 pub use error::Error;
 pub use study::cluster::{Cluster, Task, TaskOutcome};
 
-/// What the integration tests use directly. It may change in any release.
+/// The internals that the integration tests use directly. They may change in any release.
 #[doc(hidden)]
 pub mod testing {
     pub use crate::assemble::{BuildIndex, LiveIndex};

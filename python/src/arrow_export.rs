@@ -1,4 +1,5 @@
-//! Collects rows of cells into an Arrow table, and hands that to Python with no copy.
+//! Collects rows of dataset values ([`Cell`]s) into an Arrow table, and hands that to Python with
+//! no copy.
 
 use arrow_array::RecordBatch;
 use arrow_array::builder::{
@@ -11,7 +12,8 @@ use failfirst::{Cell, Field};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-/// How much text ends a record batch. It must stay below the 2 GiB that a batch's offsets reach.
+/// How many bytes of text a record batch collects before a new batch is started. It must stay below
+/// the 2 GiB that a batch's offsets reach.
 const BATCH_TEXT_BYTES: usize = 256 << 20;
 
 /// Builds an Arrow table row by row.
@@ -30,7 +32,8 @@ enum Column {
     Flags(BooleanBuilder),
 }
 
-/// Returns a cell's value if it is of this variant, and `None` if it is empty.
+/// Returns the value inside a [`Cell`] if it is of the enum variant `$kind`, and `None` otherwise,
+/// as for an empty cell.
 macro_rules! value {
     ($cell:ident, $kind:ident) => {
         if let Cell::$kind(value) = $cell { Some(value) } else { None }

@@ -1,6 +1,7 @@
 //! Lets the dataset reader read a Python program's Arrow table where it lies in memory.
 //!
-//! Each value becomes the cell that it would be in a Parquet file of the same table.
+//! Each Arrow value is converted to the same [`Cell`] (the dataset reader's type for one value) as
+//! it would be if the table were read from a Parquet file.
 
 use std::ops::ControlFlow;
 
@@ -13,13 +14,13 @@ use failfirst::{Cell, MemoryTable};
 const SECONDS_A_DAY: i64 = 86_400;
 const NANOSECONDS_A_DAY: i64 = SECONDS_A_DAY * 1_000_000_000;
 
-/// An Arrow table, as a [`MemoryTable`].
+/// A Python program's Arrow table, which the dataset reader reads through [`MemoryTable`].
 pub struct ArrowTable {
     pub schema: SchemaRef,
     pub batches: Vec<RecordBatch>,
 }
 
-/// Returns one column's cell at a row's index.
+/// A function that takes a row's index, and returns one column's value in that row.
 type CellReader<'a> = Box<dyn Fn(usize) -> Cell<'a> + 'a>;
 
 impl MemoryTable for ArrowTable {
@@ -58,7 +59,8 @@ impl MemoryTable for ArrowTable {
     }
 }
 
-/// Returns a reader of an array's cells, or `None` if no kind of cell can hold its values.
+/// Returns a function that reads an Arrow array's value at an index, null or not. Returns `None` if
+/// no kind of [`Cell`] can hold the array's type.
 fn cell_reader(array: &dyn Array) -> Option<CellReader<'_>> {
     if array.logical_null_count() == array.len() {
         return Some(Box::new(|_| Cell::Empty));
@@ -67,7 +69,8 @@ fn cell_reader(array: &dyn Array) -> Option<CellReader<'_>> {
     Some(Box::new(move |row| if array.is_null(row) { Cell::Empty } else { read(row) }))
 }
 
-/// Returns a reader of an array's values, which must not be asked for a null one.
+/// Returns a function that reads an Arrow array's value at an index, or `None` if the array's type
+/// is not supported. The function must not be called for a null value.
 fn value_reader<'a>(array: &'a dyn Array) -> Option<CellReader<'a>> {
     let text = Cell::nonempty;
     let texts = |bytes: &mut dyn Iterator<Item = Option<&'a [u8]>>| -> Option<CellReader<'a>> {
@@ -126,7 +129,8 @@ fn value_reader<'a>(array: &'a dyn Array) -> Option<CellReader<'a>> {
     })
 }
 
-/// Returns a reader of an array of type `T`.
+/// Returns a function that reads the value at an index of an Arrow array of primitive type `T`, as
+/// a [`Cell`].
 fn primitive<'a, T: ArrowPrimitiveType>(
     array: &'a dyn Array,
     convert: impl Fn(T::Native) -> Cell<'a> + 'a,
@@ -135,7 +139,8 @@ fn primitive<'a, T: ArrowPrimitiveType>(
     Box::new(move |row| convert(values[row]))
 }
 
-/// Returns a reader of an array of any type that is stored as 32-bit or 64-bit integers.
+/// Returns a function that reads the value at an index of an Arrow array, and makes it a [`Cell`]
+/// with `convert`. The array may be of any type that is stored as 32-bit or 64-bit integers.
 fn counts<'a>(array: &dyn Array, convert: impl Fn(i64) -> Cell<'a> + 'a) -> CellReader<'a> {
     let data = array.to_data();
     match data.data_type().primitive_width() {

@@ -13,20 +13,22 @@ use failfirst_engine::interrupt::{self, StopSignal};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
-/// How often the calling thread checks for a signal such as Ctrl-C.
+/// How often the Python thread that called into Rust checks for a signal such as Ctrl-C.
 const CHECK_INTERVAL: Duration = Duration::from_millis(50);
-/// How long to wait for stopped work to clean up. After that it does so in the background.
+/// How long Python's thread waits for Rust's threads to clean up, after an exception or a signal
+/// has stopped their work. After that they finish in the background.
 const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 type Request = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 
-/// What Rust's threads send to the calling thread.
+/// What Rust's worker threads send to the Python thread that called into Rust.
 enum Message {
     Run(Request),
     Ended,
 }
 
-/// A Python object that any thread may hold, and that only the calling thread touches.
+/// A Python object that any thread may hold, but that is only ever used on the Python thread that
+/// called into Rust.
 #[derive(Clone)]
 pub struct Handle {
     requests: Sender<Message>,
@@ -34,7 +36,8 @@ pub struct Handle {
 }
 
 impl Handle {
-    /// Has the calling thread run `call` on the object, and waits for the result.
+    /// Runs `call` on the Python object, on the thread that called into Rust, and waits for the
+    /// result.
     ///
     /// An exception stops all the work, and is raised from the Python call that began it.
     pub fn with<T: Send + 'static>(
@@ -50,15 +53,16 @@ impl Handle {
         result.recv().unwrap_or_else(|_| interrupt::unwind())
     }
 
-    /// Wraps another Python object, which the same calling thread serves.
+    /// Returns a handle for another Python object, whose calls run on the same thread as this
+    /// one's.
     pub fn wrap(&self, object: Py<PyAny>) -> Self {
         Self { requests: self.requests.clone(), object: Arc::new(object) }
     }
 }
 
-/// Runs `work` on new threads with a handle of `host`, and serves its requests until it ends. The
-/// host's `check` method is called regularly. If that, a request or a signal raises first, stops
-/// the work and returns the exception.
+/// Runs `work` on new threads, giving it a [`Handle`] to the Python object `host`. Until it ends,
+/// this thread runs the Python calls that it requests, and regularly calls `host.check()`. If
+/// either of those or a signal raises an exception, stops the work and returns the exception.
 ///
 /// Each call has fresh threads, which is also what lets it work in a forked process.
 pub fn serve<T: Send + 'static>(
@@ -86,7 +90,8 @@ pub fn serve<T: Send + 'static>(
     Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic)))
 }
 
-/// Runs requests until the work ends or something raises. Releases the GIL while it waits.
+/// Runs the Python calls that Rust's worker threads request, until their work ends or an exception
+/// is raised. Releases the GIL while it waits.
 fn run_requests(host: &Bound<'_, PyAny>, messages: &mut Receiver<Message>) -> PyResult<()> {
     let py = host.py();
     let mut checked = Instant::now();

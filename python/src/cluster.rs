@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 
 use crate::calling_thread::Handle;
 
-/// A `failfirst._cluster.Cluster`, as the commands' [`Cluster`].
+/// A Dask cluster that commands can send tasks to. It implements [`Cluster`] by calling a Python
+/// `failfirst._cluster.Cluster`.
 pub struct DaskCluster(pub Handle);
 
 impl Cluster for DaskCluster {

@@ -13,7 +13,8 @@ use crate::calling_thread::Handle;
 use crate::cluster::DaskCluster;
 use crate::policy::PolicySpec;
 
-/// A `failfirst._host.Host`, as the commands' [`Host`].
+/// A Python `failfirst._host.Host`, wrapped to implement [`Host`]. Through it, commands load
+/// policies written in Python, connect to Dask clusters and pass on their messages.
 pub struct PythonHost(pub Handle);
 
 impl PluginPolicies for PythonHost {

@@ -69,7 +69,8 @@ mod _native {
     use crate::host::PythonHost;
     use crate::to_exception;
 
-    /// The thread count that means as many threads as the command uses.
+    /// The thread count to pass in order to get the default number of threads, as on the command
+    /// line.
     const ALL_THREADS: usize = 0;
 
     #[pymodule_export]
@@ -77,7 +78,9 @@ mod _native {
     #[pymodule_export]
     const STUDY_FEATURE_COUNT: usize = STUDY_FEATURES;
 
-    /// The module has its own copy of Rust's runtime, so its panic hook affects no other module.
+    /// Initialises the Python module, by installing a panic hook that hides the panics that
+    /// failfirst catches. The module has its own copy of Rust's runtime, so the hook affects no
+    /// other module.
     #[pymodule_init]
     fn init(_: &Bound<'_, PyModule>) -> PyResult<()> {
         failfirst::hide_caught_panics();
@@ -101,7 +104,8 @@ mod _native {
         run(&host, |host| cli::call(args, host))
     }
 
-    /// Scores policies on datasets or, with none, on the store. Returns a list of dicts.
+    /// Scores test-ordering policies by simulating them on the past builds in `datasets` or, with
+    /// none, in the store. Returns a list of dicts.
     #[pyfunction]
     fn replay<'py>(
         options: Vec<OsString>,
@@ -124,7 +128,8 @@ mod _native {
         Ok(pythonize(host.py(), &steps)?)
     }
 
-    /// Returns the results or features of a dataset, or else of the store, as a `pyarrow.Table`.
+    /// Returns a `pyarrow.Table` of the test results in a dataset or, with none, in the store. With
+    /// `--features`, the table has the features for training a ranking model instead.
     #[pyfunction]
     fn rows<'py>(
         options: Vec<OsString>,

@@ -1,5 +1,5 @@
-//! Makes a policy that is written in Python a [`Prioritizer`]. It gets copies of what a built-in
-//! policy is shown, and no more.
+//! Adapts a test-ordering policy that is written in Python to the [`Prioritizer`] trait. The Python
+//! code gets copies of the data that a built-in policy sees, and no more.
 
 use std::cell::{Cell, OnceCell};
 use std::time::{Duration, Instant};
@@ -14,7 +14,8 @@ use pyo3::prelude::*;
 
 use crate::calling_thread::Handle;
 
-/// The attributes of a `failfirst._policy_loader.PolicySpec` that Rust needs.
+/// The name and properties of a test-ordering policy written in Python: the attributes of a
+/// `failfirst._policy_loader.PolicySpec` that Rust needs.
 #[derive(Clone, FromPyObject)]
 pub struct PolicySpec {
     label: String,
@@ -24,10 +25,11 @@ pub struct PolicySpec {
     tells_variants_apart: bool,
 }
 
-/// One instance of a Python policy, for one agent in one run.
+/// One instance of a test-ordering policy written in Python. It has its own learned state, which
+/// lasts for one pass over a project's builds.
 struct PythonPolicy {
     spec: PolicySpec,
-    /// The Python `PolicySpec`, which makes the instance.
+    /// The Python `PolicySpec` object, which creates the policy's Python instance.
     factory: Handle,
     /// The `failfirst._policy_adapter.PolicyAdapter` around the instance. It is made on first use,
     /// since a policy that is only asked for its properties needs none.
@@ -37,11 +39,13 @@ struct PythonPolicy {
     idle: Cell<Duration>,
 }
 
-/// The history from which a Python policy's features are computed.
+/// The statistics of past test results from which a Python policy's features (its numeric inputs
+/// for each test) are computed.
 #[derive(Default)]
 struct FeatureHistory(FeatureTracker);
 
-/// What a policy is told of a build. Python receives it as a dict.
+/// What a Python policy is told of a build: its random seed, branch, start time and changed files.
+/// Python receives it as a dict.
 #[derive(IntoPyObject)]
 struct Build {
     seed: u64,
@@ -59,7 +63,8 @@ struct Tests {
     features: Option<Vec<u8>>,
 }
 
-/// The outcomes of the tests that one variant ran. Python receives them as a dict.
+/// The outcomes of the tests that a build ran in one variant (a job configuration, such as
+/// `linux-jdk17`). Python receives them as a dict.
 #[derive(IntoPyObject)]
 struct Job {
     variant: String,
@@ -67,7 +72,8 @@ struct Job {
     features: Option<Vec<u8>>,
 }
 
-/// A test's outcome: its name, whether it ran, whether it failed, its faults and its seconds.
+/// A test's outcome: its name, whether it ran, whether it failed, its number of failed cases and
+/// its duration in seconds.
 type Outcome = (String, bool, bool, u32, Option<f64>);
 
 impl PolicySpec {
@@ -84,8 +90,9 @@ impl PolicySpec {
 }
 
 impl PythonPolicy {
-    /// Runs `call` on the instance's adapter, making that first if need be. `call` also returns the
-    /// seconds that the policy's own code took, and the rest of the wait counts as idle time.
+    /// Runs `call` on the policy's Python `PolicyAdapter`, which is created on first use. `call`
+    /// returns its result and the seconds that the policy's own code took. The rest of the time is
+    /// added to `idle`, which timings leave out.
     fn call<T: Send + 'static>(
         &self,
         seed: u64,
@@ -101,7 +108,8 @@ impl PythonPolicy {
         result
     }
 
-    /// Returns one variant's outcomes: only the tests that ran, in the order that `rank` got them.
+    /// Converts the test outcomes of one variant (job configuration) to the form that Python
+    /// receives. It has only the tests that ran, in the order in which `rank` was given them.
     fn job(&self, job: &VariantOutcomes, outcomes: &Outcomes<'_>) -> Job {
         let context = outcomes.context();
         let tests = &job.tests();

@@ -33,7 +33,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     Ok(console.result(&blamed, || table(&blamed))?)
 }
 
-/// Formats each failing test with the commits that any evidence points to.
+/// Formats a table of each failing test and the commits that may have broken it. Commits with no
+/// evidence against them are left out.
 fn table(blamed: &[BlamedTest]) -> String {
     let mut grid = TextTable::new(3, ["test", "commit", "evidence", "score"].map(str::to_owned));
     for BlamedTest { test, commits } in blamed {

@@ -10,10 +10,11 @@ use failfirst_engine::progress::Progress;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-/// How many messages of one list are printed. The rest are only counted.
+/// How many messages are printed from a list of them, such as a command's warnings. The rest are
+/// only counted.
 const MESSAGES_LISTED: usize = 10;
 
-/// Takes a message's level, such as "warning", and its text.
+/// A callback that receives a message's level, such as "warning", and its text.
 type Log = dyn Fn(&str, &str) + Send + Sync;
 type Output<'a> = io::BufWriter<&'a mut dyn Write>;
 
@@ -23,7 +24,8 @@ pub(super) struct Console {
     json: bool,
     /// The progress bar, which is drawn only on a terminal.
     bar: ProgressBar,
-    /// Where the output goes instead, if nothing is to be printed.
+    /// Where results and messages go when a program that embeds the commands captures them. `None`
+    /// if they are printed.
     capture: Option<Capture>,
 }
 

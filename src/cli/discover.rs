@@ -14,7 +14,8 @@ use crate::common::text_table::TextTable;
 use crate::harvest::service::{self, FoundProject, RemoteProject, RepositorySearch};
 use crate::study::discover::{ProjectSample, discover};
 
-/// The options of a search, which cannot be combined with naming projects.
+/// The ids of the `discover` options that search GitHub for projects. They cannot be combined with
+/// naming the projects.
 const SEARCH: [&str; 4] = ["language", "min_stars", "pushed_since", "limit"];
 const DEFAULT_PUSHED_WITHIN: SignedDuration = SignedDuration::from_hours(90 * 24);
 

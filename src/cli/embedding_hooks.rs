@@ -5,8 +5,9 @@ use failfirst_engine::prioritize::PluginPolicies;
 use super::Error;
 use crate::study::cluster::Cluster;
 
-/// A program that embeds the commands. It supplies plugin policies and a cluster, and receives the
-/// messages. The plain command uses `()`, which adds nothing.
+/// A program that embeds the commands, such as the Python package. It can supply extra
+/// test-ordering policies and a cluster of workers, and it receives notes and warnings. The
+/// standalone binary uses `()`, which adds nothing.
 pub trait Host: PluginPolicies + Send + 'static {
     /// Connects to the cluster that `--scheduler` names. Returns `None` if the host cannot.
     fn cluster(&self, _address: &str) -> Option<Box<dyn Cluster>> {

@@ -47,7 +47,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>, host: Arc<dyn Host>) -> u8 
     }
 }
 
-/// Scores policies on `datasets` or, with none, on the store. Takes the options of `replay`.
+/// Scores test-ordering policies by simulating them on the past builds in `datasets` or, with none,
+/// in the store. Takes the command-line options of `failfirst replay`.
 pub fn replay(
     options: Vec<OsString>,
     datasets: &[Dataset],
@@ -79,7 +80,8 @@ struct LoadArgs {
     training: TrainingArgs,
 }
 
-/// Loads the history in `dataset`, or else in the store, and says which rows of it are wanted.
+/// Loads the history of test results in `dataset`, or else in the store. Also returns which kind of
+/// rows the options ask for: test results, or features for training a ranking model.
 ///
 /// Takes the options of `export` that choose a history, and `--features` with the options of
 /// `--format features`.

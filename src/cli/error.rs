@@ -24,7 +24,7 @@ pub enum Error {
     /// `discover` could read none of its projects.
     #[error("no project could be read")]
     NoProjectRead,
-    /// Every project of a corpus failed. Holds the first one's error.
+    /// Every project given to `mine --corpus` failed to be mined. Holds the first one's error.
     #[error("no project could be mined. The first was {0}")]
     NoneMined(String),
     /// `mine` wrote its outputs, but some downloads failed.
@@ -32,7 +32,8 @@ pub enum Error {
         "the outputs are written but incomplete, since the service failed to give {0}; mine again to fetch the rest"
     )]
     Incomplete(String),
-    /// Some files failed, and each failure has been printed already.
+    /// The command could not process some of its input files, and has already printed the error for
+    /// each.
     #[error("some files could not be read")]
     Reported,
     /// The test runner exited with this status, and has printed its own explanation.
@@ -55,7 +56,8 @@ pub enum ErrorKind {
     Other,
 }
 
-/// Lets `?` pass on the errors of the stages that commands call directly.
+/// Implements `From` for the error types of library modules that commands call directly, so that
+/// `?` converts them to [`Error`].
 macro_rules! from_stage {
     ($($stage:ty),*) => {$(
         impl From<$stage> for Error {

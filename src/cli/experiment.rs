@@ -1,5 +1,5 @@
-//! `failfirst experiment` replays a plan's policies on its datasets, and writes statistics, tables
-//! and a report.
+//! `failfirst experiment` simulates the test-ordering policies that a TOML plan lists on the plan's
+//! datasets, and writes statistics, tables and a report.
 
 use std::path::{Path, PathBuf};
 

@@ -1,5 +1,5 @@
-//! `failfirst export` writes a history as a dataset, from the store or from a dataset in another
-//! format.
+//! `failfirst export` writes a project's history of test results as a dataset, from the store or
+//! from a dataset in another format.
 
 use std::path::{Path, PathBuf};
 

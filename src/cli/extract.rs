@@ -16,8 +16,8 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
 }
 
-/// Prints each file's results. A file that is refused fails the command, but the others are still
-/// printed. A caller that captures the output gets the first error at once.
+/// Prints the test results in each log or report. A file that cannot be read fails the command, but
+/// the others are still printed. A caller that captures the output gets the first error at once.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let mut outcome = Ok(());
     for item in extract(&args.files) {

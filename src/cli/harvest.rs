@@ -40,8 +40,8 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     Ok(console.result(&[&outcome], text)?)
 }
 
-/// Warns of the files that a harvest found damaged, could not match to a job, or failed to
-/// download.
+/// Prints warnings about the logs and reports that `harvest` found damaged, could not match to a CI
+/// job, or failed to download.
 pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
     console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
@@ -50,8 +50,8 @@ pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
     }));
 }
 
-/// Formats how many jobs are used, why the others are set aside, and how many builds' changes are
-/// known.
+/// Formats how many of the fetched CI jobs have usable test results, why the others are excluded,
+/// and for how many builds the code change is known.
 pub(super) fn describe_usage(usage: &JobUsage) -> String {
     let JobUsage { jobs_used, jobs_incomplete, set_aside, advice, changes, .. } = usage;
     let incomplete = (*jobs_incomplete > 0).then(|| format!(" ({jobs_incomplete} incomplete)"));

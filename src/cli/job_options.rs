@@ -54,7 +54,8 @@ pub(super) struct CoverageArgs {
 }
 
 impl CoverageArgs {
-    /// Returns the coverage that the command line names.
+    /// Returns the coverage reports named by `--coverage`, with the commit named by
+    /// `--coverage-at`.
     pub(super) fn given(self) -> GivenCoverage {
         GivenCoverage { paths: self.coverage, at: self.coverage_at }
     }
@@ -77,8 +78,8 @@ impl JobArgs {
     }
 }
 
-/// Parses a name, which must be one line and not empty, so that an unset variable in a script is
-/// caught.
+/// Parses an option's value that is a name, such as a build's. It must be one line and not empty,
+/// so that an unset variable in a script is caught.
 pub(super) fn name(typed: &str) -> Result<String, &'static str> {
     let name =
         Some(typed.trim()).filter(|name| !name.is_empty() && !name.contains(char::is_control));

@@ -1,5 +1,5 @@
-//! `failfirst mine` turns a project's CI history into a dataset, a comparison of policies and the
-//! next build's orders.
+//! `failfirst mine` turns a project's CI history into a dataset, a comparison of test-ordering
+//! policies, and test orders for the next build.
 
 use std::path::{Path, PathBuf};
 
@@ -42,7 +42,8 @@ pub(super) struct Args {
     corpus: CorpusArgs,
 }
 
-/// Mines one project, or a corpus. If some downloads failed, it writes the outputs and then fails.
+/// Runs `failfirst mine` on one project, or on many to make one combined dataset (a corpus). If
+/// some downloads failed, it writes the outputs and then fails.
 pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     if args.corpus.is_requested() {
         let config = args.rules.load()?;

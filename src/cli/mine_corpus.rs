@@ -8,7 +8,7 @@ use super::{Console, Error, Host, embedding_hooks};
 use crate::common::format_numbers::counted;
 use crate::study::corpus::{CatalogEntry, Corpus, PartitionSummary, Project};
 
-/// The options of `mine` that do not apply to a corpus.
+/// The ids of the `mine` options that apply only to a single project, and not with `--corpus`.
 const FOR_ONE_PROJECT: [&str; 5] = ["project", "repo", "policy", "runs", "seed"];
 
 #[derive(clap::Args)]
@@ -28,13 +28,14 @@ pub(super) struct CorpusArgs {
 }
 
 impl CorpusArgs {
-    /// Returns whether any option asks for a corpus, and not for one project's dataset.
+    /// Returns whether any option asks for a corpus (one dataset of many projects), and not for one
+    /// project's dataset.
     pub(super) fn is_requested(&self) -> bool {
         self.corpus || self.from.is_some() || self.scheduler.is_some()
     }
 
-    /// Mines the corpus and prints a summary. Fails if no project could be mined, or if any
-    /// download failed.
+    /// Mines many projects into one dataset, and prints a summary. Fails if no project could be
+    /// mined, or if any download failed.
     pub(super) fn run(
         &self,
         corpus: &Corpus,
@@ -85,7 +86,8 @@ impl CorpusArgs {
     }
 }
 
-/// Returns a warning about a project that has failed downloads, or warnings in its audit.
+/// Returns a warning about a mined project if some of its downloads failed, or if its audit (the
+/// report on which CI jobs were usable) has warnings.
 fn warning(CatalogEntry { project, contents, .. }: &CatalogEntry) -> Option<String> {
     let PartitionSummary { unfetched, warnings, .. } = contents.as_ref()?;
     let warned = counted(*warnings, "warning");

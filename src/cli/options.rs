@@ -16,7 +16,8 @@ use crate::common::format_numbers::counted;
 use crate::dataset::load::{Dataset, HistorySource, LoadedHistory};
 use crate::store;
 
-/// The strategies under their names, as `--strategy` takes them.
+/// The values of `--strategy`: a policy learns from each job configuration separately (`vts`), or
+/// from all of them together (`wts`).
 pub(super) const STRATEGIES: &[(&str, Strategy)] =
     &[("vts", Strategy::Vts), ("wts", Strategy::Wts)];
 
@@ -61,7 +62,8 @@ impl AssemblyArgs {
 }
 
 impl StoreArgs {
-    /// Returns the dataset at this path as a history's source or, with none, the store.
+    /// Returns where to read the history of test results from: the dataset at this path or, with
+    /// none, the store.
     pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<HistorySource, Error> {
         if let Some(dataset) = dataset {
             return self.check_unused().map(|()| HistorySource::Dataset(dataset));
@@ -71,7 +73,8 @@ impl StoreArgs {
         Ok(HistorySource::Store { folder, config: self.rules.load()? })
     }
 
-    /// Loads a dataset or, with none, the store's history, and reports the jobs that it leaves out.
+    /// Loads the history of test results from a dataset or, with none, from the store. Prints how
+    /// many CI jobs were left out of it, and why.
     pub(super) fn load(
         &self,
         dataset: Option<&Dataset>,
@@ -115,7 +118,8 @@ pub(super) fn open_or_stdin(path: &Path) -> Result<Box<dyn Read>, FileError> {
     Ok(Box::new(File::open(path).at("read", path)?))
 }
 
-/// Prints the warnings of a history's audit, and a note for each reason why jobs were set aside.
+/// Prints the warnings that arose while a history was built from the store's CI jobs, and a note
+/// for each reason why jobs were left out of it.
 pub(super) fn report_audit(loaded: &LoadedHistory, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
     console.warnings(audit.warnings.iter());
@@ -125,8 +129,8 @@ pub(super) fn report_audit(loaded: &LoadedHistory, console: &Console) {
     }
 }
 
-/// Returns a parser of a store's folder. It also accepts `mine`'s output folder, and finds the
-/// store of that.
+/// Returns the parser of `--store`. Given the output folder of `mine` instead of a store, it
+/// returns the store that belongs to that folder.
 pub(super) fn store_folder() -> impl TypedValueParser<Value = PathBuf> {
     PathBufValueParser::new().map(|path| store::find(&path))
 }

@@ -1,5 +1,5 @@
 //! `failfirst order`: puts a CI job's tests in order, and prints them or starts their runner.
-//! `failfirst select` runs the same code, with a selector.
+//! `failfirst select` runs the same code, but keeps only the tests picked for the code change.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -89,7 +89,7 @@ pub(super) struct Args {
     job: JobArgs,
 }
 
-/// The values of `--unit`.
+/// The values of `--unit`: whether whole files or classes are reordered, or single test cases.
 #[derive(Clone, Copy, PartialEq)]
 enum Unit {
     Whole,
@@ -170,8 +170,8 @@ pub(super) fn run(
 }
 
 impl Args {
-    /// Orders the tests for no particular runner, and returns a step for each, whether it runs or
-    /// is left out. `lines`, if given, replaces the lines of a `--tests` file.
+    /// Orders the tests for no particular runner, and returns them all, each marked as running or
+    /// left out. `lines`, if given, replaces the lines of a `--tests` file.
     pub(super) fn steps(
         self,
         lines: Option<Vec<String>>,
@@ -187,7 +187,8 @@ impl Args {
 }
 
 impl OrderOptions {
-    /// Checks the options, reads the list of tests, and fills in the defaults.
+    /// Converts the options to an [`Order`] request: checks them, reads the list of tests to order,
+    /// and fills in the defaults.
     ///
     /// `list` is the text of the list, for a caller that has no `--tests` file.
     fn into_order(
@@ -242,8 +243,8 @@ fn run_order(order: &Order, console: &Console) -> Result<OrderOutcome, crate::Er
     Ok(ordered)
 }
 
-/// Writes the tests that are left out to `rest`. Then fails if the budget fits no test at all,
-/// unless the order is only being explained.
+/// Writes the names of the tests that this job leaves out to the file `rest` (`--rest`). Then fails
+/// if no test at all fits `--budget`, unless the order is only being shown by `--explain`.
 fn apply_budget(
     order: &Order,
     ordered: &mut OrderOutcome,
@@ -275,7 +276,8 @@ fn launch_or_print(
     Ok(console.result(&[&arguments], || shell_lines(&arguments))?)
 }
 
-/// Turns a test runner's failing exit status into the error that makes it our own.
+/// Turns a test runner's non-zero exit status into [`Error::Runner`], so that failfirst exits with
+/// the same status.
 fn forward_status(status: Result<u8, crate::Error>) -> Result<(), Error> {
     match status? {
         0 => Ok(()),

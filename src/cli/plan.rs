@@ -22,8 +22,8 @@ pub(super) struct Args {
     rules: AssemblyArgs,
 }
 
-/// Writes the plan. If the store cannot be used, the plan has no tests, which still lets the shards
-/// agree.
+/// Writes the file of expected test durations by which shards divide the tests. If the store cannot
+/// be used, the file lists no tests, and the shards still agree on how to divide them.
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
     let config = args.rules.load()?;
     let plan = ShardPlan::of_store(&args.store, &config, console).unwrap_or_else(|cause| {

@@ -8,15 +8,17 @@ use super::{Console, Error};
 use crate::common::files::AtPath;
 use crate::harvest::service::RemoteProject;
 
-/// A project that a list or the command line names. `is_server_from_list` is true if only a list
-/// named its server, which must then not be sent a token.
+/// A project to mine or sample, named in a `--from` file or on the command line.
+/// `is_server_from_list` is true if only the file named its server, which must then not be sent an
+/// API token.
 pub(super) enum ListedProject {
     Folder(PathBuf),
     Service { remote: RemoteProject, is_server_from_list: bool },
 }
 
 impl ListedProject {
-    /// Returns a name by which to tell whether two cells mean the same project.
+    /// Returns a normalised name for the project, used to tell whether two entries on a line of a
+    /// `--from` file mean the same project.
     fn name(&self) -> String {
         match self {
             Self::Folder(path) => path.display().to_string(),
@@ -29,9 +31,10 @@ impl ListedProject {
     }
 }
 
-/// Reads the projects in a list, taking the first cell of each line that names one. A title or a
-/// header may come before them. A folder's path is relative to the list, and counts only if
-/// `takes_folders`. Anything skipped that might be a project gets a note.
+/// Reads the projects in a `--from` file. Each line is split at commas, semicolons and tabs, and
+/// its first field that names a project is taken. A title or a header may come before the projects.
+/// A local folder is accepted only if `takes_folders`, and its path is relative to the file. Prints
+/// a note for anything skipped that might be a project.
 pub(super) fn read(
     path: &Path,
     api_url: Option<&str>,
@@ -101,8 +104,8 @@ pub(super) fn read(
     Ok(projects)
 }
 
-/// Returns whether a character may surround a cell, or an item of a JSON list, without being part
-/// of it.
+/// Returns whether a character is trimmed from the ends of a field in a list of projects: white
+/// space, a double quote, or a square bracket as in a JSON list.
 fn is_padding(c: char) -> bool {
     c.is_whitespace() || "\"[]".contains(c)
 }

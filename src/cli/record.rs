@@ -36,7 +36,8 @@ pub(super) struct Args {
     job: JobArgs,
 }
 
-/// Records the job. A file that is refused fails the command, but the others are still recorded.
+/// Adds the CI job's results to the store. A file that cannot be used fails the command, but the
+/// others are still recorded.
 pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     let mut job = args.job.into_job()?;
     job.keys.project = args.project.or(job.keys.project);

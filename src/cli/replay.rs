@@ -100,8 +100,9 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
 }
 
 impl Args {
-    /// Replays the policies on each dataset or, with none, on the store. Returns the scores of each
-    /// history. The file of `--orders` appears only once every history is done.
+    /// Scores the test-ordering policies by simulating them on each dataset or, with none, on the
+    /// store. Returns one set of scores for each. The `--orders` file appears only once all are
+    /// done.
     pub(super) fn score_policies(
         &self,
         datasets: &[Dataset],
@@ -140,8 +141,8 @@ impl Args {
         Ok(scores)
     }
 
-    /// Replays test selection on each dataset or, with none, on the store. Returns the scores of
-    /// each history.
+    /// Scores the tests that `select` would have picked in the past builds of each dataset or, with
+    /// none, of the store. Returns one set of scores for each.
     fn score_selections(
         &self,
         datasets: &[Dataset],
@@ -181,7 +182,8 @@ impl Args {
         }))
     }
 
-    /// Returns the replay's plan, with the default policies if none was named.
+    /// Returns the settings of the simulation, such as its policies, budgets and seed. The default
+    /// policies are used if none was named.
     fn plan(&self) -> Plan {
         let defaults =
             if self.faults.is_some() { DEFAULT_FAULT_POLICIES } else { &[DEFAULT_POLICY] };
@@ -200,7 +202,7 @@ impl Args {
     }
 }
 
-/// Prints the scores of each history, as a table of its own or as lines of JSON.
+/// Prints the scores, as one table for each dataset or as lines of JSON.
 fn print<T: Clone + Serialize>(
     scores: &[Vec<T>],
     text: fn(&[T]) -> String,

@@ -34,7 +34,8 @@ struct Relay {
 }
 
 impl<'a> ProcessSupervisor<'a> {
-    /// Clears the progress display, and starts catching stop signals.
+    /// Creates a supervisor for the test runner. Clears the progress display, and starts catching
+    /// the signals that ask a job to stop.
     pub(super) fn new(console: &'a Console) -> Self {
         console.clear_progress();
         Self {
@@ -136,7 +137,8 @@ impl Relay {
         Self { ended, is_waiting }
     }
 
-    /// Waits until all that the runner wrote is forwarded, however slowly our own output is read.
+    /// Waits until all of the test runner's output on this stream has been forwarded, however
+    /// slowly our own output is read.
     fn finish(self) {
         let mut idle_polls = 0;
         while idle_polls < 2

@@ -6,7 +6,7 @@ use failfirst_engine::coverage::Objectives;
 use super::options::policies_help;
 use super::order;
 
-/// The part of `--help` that lists the objectives of a selection.
+/// The part of `select --help` that lists the objectives by which tests can be picked.
 pub(super) const OBJECTIVES: &str = "Objectives:
   change    the most tests that run a changed line
   ddu       the greatest diagnosability: density, diversity and uniqueness

@@ -10,7 +10,8 @@ use signal_hook::low_level::siginfo::Cause;
 
 const STOP_SIGNALS: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
 
-/// A handler for the stop signals. Once one is created, they no longer end this process.
+/// A handler for the signals that ask a job to stop, such as SIGINT and SIGTERM. Once one is
+/// created, they no longer end this process.
 pub(super) struct Signals {
     caught: SignalsInfo<WithOrigin>,
     /// The first stop signal that was received.

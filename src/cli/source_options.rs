@@ -88,7 +88,8 @@ pub(super) struct NetworkArgs {
 }
 
 impl SourceArgs {
-    /// Returns the harvest of one project, which `source` names.
+    /// Returns a request to fetch the logs and reports of one project. `source` names it on a CI
+    /// service, or is a local folder.
     pub(super) fn harvest(&self, source: &Path, rules: &AssemblyArgs) -> Result<Harvest, Error> {
         let source = self.source(source)?;
         let clone = self.clone.clone().map(RepoSource::Clone);
@@ -106,7 +107,7 @@ impl SourceArgs {
         Ok(named.map(|text| RemoteProject::parse(text, self.api_url())).transpose()?.flatten())
     }
 
-    /// Returns the options that apply to every project of a corpus.
+    /// Returns the options for fetching CI jobs that all the projects of `mine --corpus` share.
     pub(super) fn for_corpus(&self, config: Config) -> Result<HarvestOptions, Error> {
         if matches!(self.clone, Some(Some(_))) {
             return Err(Error::Usage("each project has its own URL; give a bare --clone".into()));
@@ -116,7 +117,8 @@ impl SourceArgs {
         Ok(HarvestOptions { wanted, network, clones: self.clone.is_some(), config })
     }
 
-    /// Returns the service or folder that `source` names. A folder takes no options for a service.
+    /// Returns the project on a CI service, or the local folder, that `source` names. Fails if a
+    /// folder is combined with options that apply only to a service.
     fn source(&self, source: &Path) -> Result<Source, Error> {
         if let Some(remote) = self.remote(source)? {
             let options = self.fetch.to_options()?;

@@ -1,4 +1,5 @@
-//! `failfirst stats` describes a history, its notable tests, or a coverage report.
+//! `failfirst stats` describes a project's history of test results, its flaky, most failing and
+//! slowest tests, or a coverage report.
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
@@ -56,8 +57,8 @@ pub(super) fn run(args: Args, console: &Console) -> Result<(), Error> {
     Ok(console.result(&[&summary], || report::history_summary(&loaded.name, &summary))?)
 }
 
-/// Formats the units whose verdict has depended on the order of the tests. The text is empty if
-/// there are none.
+/// Formats a table of the test files or classes whose verdict has depended on the order of the
+/// tests. The text is empty if there are none.
 fn dependent_text(units: &[OrderDependentUnit]) -> String {
     if units.is_empty() {
         return String::new();

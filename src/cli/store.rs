@@ -80,8 +80,8 @@ pub(super) fn run(Args { command, store }: Args, console: &Console) -> Result<()
     }
 }
 
-/// Merges each other store into `store`. A store or file that is refused fails the command, but the
-/// others are still merged.
+/// Copies the jobs of each store in `others` into `store`. A store or file that cannot be merged
+/// fails the command, but the rest are still merged.
 fn merge(store: &Path, others: &[PathBuf], console: &Console) -> Result<(), Error> {
     let mut merged = Vec::new();
     let mut refused = Vec::new();

@@ -156,8 +156,8 @@ impl Blame {
         Ok(assemble::single_job_history(as_recorded(files), &self.job.config)?)
     }
 
-    /// Returns the commits to suspect: those since the named base, or else since the last build, or
-    /// else since the coverage's commit.
+    /// Returns the commits that may have broken the tests: those since `--base`, or else since the
+    /// last build, or else since the commit at which the coverage was collected.
     fn commits(
         &self,
         repo: &Repo,
@@ -183,8 +183,8 @@ impl Blame {
     }
 }
 
-/// Returns the tests that ran in any variant, and the indexes among them of those that failed in
-/// any.
+/// Returns the tests that ran in any of the history's jobs, and the indexes among them of those
+/// that failed in any.
 fn verdicts(history: &History) -> (Vec<TestId>, Vec<usize>) {
     let results = history.jobs().iter().flat_map(Job::candidates);
     let mut results: Vec<_> = results.map(|result| (result.test, result.faults() == 0)).collect();

@@ -1,4 +1,5 @@
-//! Applies a job's budget of time or tests to its ranked list, one unit at a time.
+//! Limits a job's ranked tests to its budget, which is a time or a number of tests. Tests that the
+//! runner keeps together, such as a file or a class, are kept or left out as a whole.
 
 use failfirst_engine::score::TestBudget;
 
@@ -6,17 +7,20 @@ use super::test_list::RankedLine;
 use crate::common::format_numbers::{counted, duration};
 use crate::error::Error;
 
-/// A unit that runs if it fits the budget, with its cost.
+/// A group of tests, such as a file or a class, that runs as a whole if it fits the job's budget,
+/// with its cost in seconds and in tests.
 struct UnitCost<'a> {
     name: String,
-    /// The expected duration of the unit's tests that the runner will not skip.
+    /// The total expected duration of the group's tests, not counting any that the runner will
+    /// skip.
     seconds: f64,
     tests: usize,
     lines: &'a mut [RankedLine],
 }
 
-/// Marks the units that do not fit the budget as not running. Returns a warning if the budget
-/// cannot work as intended, and an error if it leaves nothing to run.
+/// Marks the ranked tests that do not fit the job's budget as not running, keeping each group (such
+/// as a file or a class) whole. Returns a warning if the budget cannot work as intended, and an
+/// error if it leaves nothing to run.
 pub(super) fn apply_budget(
     limit: &TestBudget,
     ranked: &mut [RankedLine],

@@ -1,4 +1,5 @@
-//! Finds the commit and the base of the code change in a job's git checkout.
+//! Finds, in a job's git checkout, the commit under test and the base commit that its code change
+//! is measured from.
 
 use std::path::PathBuf;
 
@@ -12,7 +13,8 @@ use crate::store::BuildRecord;
 #[derive(Clone)]
 pub struct Checkout {
     pub path: PathBuf,
-    /// The revision to measure the change from. By default, the base that a harvest would choose.
+    /// The revision to measure the code change from (`--base`). By default, a pull request's
+    /// target, or else the last ancestor that was built.
     pub base: Option<String>,
 }
 
@@ -23,8 +25,8 @@ impl Checkout {
         is_meant(&Repo::open(&path).ok()?).then_some(Self { path, base: None })
     }
 
-    /// Returns the checked-out commit, or `None` if there are uncommitted edits. A result that an
-    /// edit changed would otherwise look like a flake.
+    /// Returns the checked-out commit, or `None` if there are uncommitted edits. Otherwise a test
+    /// whose result an edit changed would seem to pass and fail on one commit, and so look flaky.
     pub(super) fn commit(&self) -> Option<String> {
         let repo = Repo::open(&self.path).ok()?;
         (!repo.has_uncommitted_edits().ok()?).then_some(repo.head().ok()?.to_string())

@@ -1,7 +1,9 @@
-//! Trains a policy up to a given build, starting from its nearest saved checkpoint.
+//! Trains a test-ordering policy up to a given build, starting from its nearest checkpoint: a saved
+//! copy of what it had learned by an earlier build.
 //!
-//! A checkpoint's name is a hash of all the jobs that went into it. A late job, a merge or a new
-//! rule changes the names from its build on, so a stale checkpoint is never found.
+//! A checkpoint's name is a hash of all the jobs that went into it. A job that is recorded late, a
+//! merge of stores or a new configuration rule changes the names from the affected build on, so a
+//! stale checkpoint is never found.
 
 use std::collections::HashSet;
 
@@ -13,15 +15,16 @@ use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::store::digest;
 
-/// How many combinations of policy, strategy and seed have their checkpoints kept.
+/// For how many combinations of policy, strategy and seed the store's cache keeps checkpoints
+/// (saved training states). Older combinations are deleted.
 const POLICIES_KEPT: usize = 4;
-/// Roughly how many results are read into memory at a time while training.
+/// Roughly how many test results are read into memory at a time while a policy is trained.
 const RESULTS_AT_ONCE: u64 = 1 << 20;
-/// Long-absent tests are forgotten at each multiple of this many builds. Fixed points make training
-/// reach the same state from any checkpoint.
+/// The interval, in builds, at which a policy in training forgets tests that have long been absent.
+/// Doing so at fixed points gives the same state whichever saved checkpoint training resumes from.
 const FORGET_EVERY: usize = 32;
 
-/// Trains one policy, with one strategy and seed, on a store's history.
+/// Trains one test-ordering policy, with one strategy and seed, on the past builds in a store.
 pub struct PolicyTrainer<'a> {
     pub policy: &'a Policy,
     pub strategy: Strategy,
@@ -29,8 +32,8 @@ pub struct PolicyTrainer<'a> {
 }
 
 impl PolicyTrainer<'_> {
-    /// Returns the policy with nothing learned. Fails for an oracle, which needs results that live
-    /// use does not have.
+    /// Returns the policy with nothing learned. Fails for an oracle: a policy that needs the
+    /// results of the very build that it orders.
     pub fn untrained(&self) -> Result<Orderer, Error> {
         Orderer::new(self.policy, self.strategy, self.seed)
             .ok_or_else(|| Error::OraclePolicy(self.policy.to_string()))
@@ -44,8 +47,9 @@ impl PolicyTrainer<'_> {
         trainer.train_to(index.build_count(), index, progress)
     }
 
-    /// Returns the policy after training on the first `builds` builds, and saves checkpoints on the
-    /// way. If no loaded build has a checkpoint, the whole store is indexed.
+    /// Returns the policy after training on the first `builds` builds. Resumes from the nearest
+    /// checkpoint (saved training state), and saves new ones on the way. If none of the builds
+    /// loaded in `index` has a checkpoint, the whole store is indexed first.
     pub(super) fn train_to(
         &self,
         builds: usize,
@@ -103,8 +107,9 @@ impl PolicyTrainer<'_> {
     }
 }
 
-/// Whether to keep the checkpoint after `count` of `all` builds. The last two are kept, and ever
-/// fewer before them: about log2 in total, with one at most four times as far back as any build.
+/// Whether to keep the training state that was saved after `count` of `all` builds. The last two
+/// are kept, and ever fewer before them: about log2(`all`) in total. For any build, a kept one is
+/// at most four times as far back as that build.
 fn is_worth_keeping(count: usize, all: usize) -> bool {
     ((all - count) as u64) < 2 << count.trailing_zeros()
 }

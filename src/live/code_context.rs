@@ -21,7 +21,8 @@ const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build
 pub struct GivenCoverage {
     /// The coverage reports, or folders of them. Empty if the user named none.
     pub paths: Vec<PathBuf>,
-    /// The commit at which the coverage was collected. By default, the change's base.
+    /// The commit at which the coverage was collected. By default, the commit that the job's code
+    /// change is measured from.
     pub at: Option<String>,
 }
 
@@ -29,7 +30,8 @@ pub struct GivenCoverage {
 #[derive(Clone, Copy)]
 pub struct StoredHistory<'a> {
     pub index: &'a BuildIndex<'a>,
-    /// How many builds come before that build.
+    /// How many of the store's builds are included: all those before the build that the history
+    /// stops at.
     pub earlier: usize,
 }
 
@@ -41,12 +43,13 @@ pub(super) struct ContextReader<'a> {
     /// The coverage that the user named, with the commit at which it was collected if they named
     /// that too.
     pub(super) given: Option<(ParsedCoverage, Option<&'a str>)>,
-    /// How the policy uses coverage.
+    /// How the test-ordering policy uses coverage: not at all, as an optional input, or as a
+    /// requirement.
     pub(super) coverage_use: CoverageUse,
     /// Whether the command is `select`, which always needs coverage.
     pub(super) selects: bool,
     pub(super) strict: bool,
-    /// The files that the command itself reads or writes.
+    /// The files that the command itself reads or writes, which are not part of the code change.
     pub(super) own_files: &'a [PathBuf],
 }
 
@@ -60,8 +63,8 @@ pub(super) struct CodeContext {
     pub(super) notes: Vec<String>,
     /// The files of the stored coverage to use, until they are read into `coverage`.
     coverage_files: Option<Vec<StoredFile>>,
-    /// The change, mapped onto the paths and lines of the coverage's commit, until it moves into
-    /// `coverage`.
+    /// The job's code change, with its paths and line numbers translated to the commit at which the
+    /// coverage was collected. It is held here until it moves into `coverage`.
     mapped_change: Option<Change>,
 }
 
@@ -93,8 +96,8 @@ impl<'a> StoredHistory<'a> {
 }
 
 impl ContextReader<'_> {
-    /// Reads the change and the coverage. Unless `strict` is set, a failure to read either is only
-    /// a warning.
+    /// Reads the job's code change and its per-test coverage. Unless `strict` is set, a failure to
+    /// read either is only a warning.
     pub(super) fn read(mut self) -> Result<CodeContext, Error> {
         let implied = self.implied_checkout();
         let mut context = CodeContext::default();
@@ -127,15 +130,16 @@ impl ContextReader<'_> {
         Ok(context)
     }
 
-    /// Returns the stored history if its coverage is wanted: the user gave none, and the policy or
-    /// the selector uses it.
+    /// Returns the store's history if coverage must be taken from it: the user gave none, and the
+    /// policy or the `select` command uses coverage.
     fn coverage_history(&self) -> Option<StoredHistory<'_>> {
         let is_used = self.selects || self.coverage_use != CoverageUse::None;
         self.history.filter(|_| is_used && self.given.is_none())
     }
 
-    /// Returns the working folder as the checkout if the user named none, coverage is needed, and
-    /// the folder has the covered code. Coverage is of little use without the change.
+    /// Returns the working folder as the job's git checkout if the user named none, coverage is
+    /// needed, and the folder holds the code that the coverage describes. Coverage is of little use
+    /// without the code change, which is read from the checkout.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
             Some((parsed, at)) => at.is_some() || has_covered_files(repo, parsed),
@@ -160,7 +164,8 @@ impl ContextReader<'_> {
         Ok(())
     }
 
-    /// Reads the change from a checkout, and finds the coverage of its nearest ancestor.
+    /// Reads the job's code change from a git checkout into `context`. If stored coverage is
+    /// wanted, also finds that of the checked-out commit or of its nearest ancestor that has any.
     fn read_checkout(
         &mut self,
         checkout: &Checkout,
@@ -197,8 +202,8 @@ impl ContextReader<'_> {
         Ok(())
     }
 
-    /// Removes from the change the reports and lists that runs have left in the checkout. As new
-    /// files, they would make `select` run every test.
+    /// Removes from the code change the untracked reports and test lists that earlier commands left
+    /// in the checkout. As new files, they would make `select` run every test.
     fn drop_outputs(&self, change: &mut Change, repo: &Repo) {
         let Some(root) = repo.root() else { return };
         let recorded =

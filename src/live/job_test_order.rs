@@ -1,4 +1,5 @@
-//! A job's schedule: its order in a runner's units, with the tests that the runner must leave out.
+//! A job's schedule: its tests in order, grouped as the test runner keeps them together (such as by
+//! file or class), with the tests that the runner must leave out.
 
 use std::path::Path;
 
@@ -14,33 +15,36 @@ use super::{RunnerOptions, Shard};
 use crate::assemble::has_placeholder;
 use crate::common::files::{FileError, read_json};
 
-/// The share of a job's test time that is moved to the front when tests run in parallel. It delays
-/// the other tests by no more than that.
+/// The share of a job's total test time that may be moved to the front when tests run in parallel.
+/// The tests that are not moved are then delayed by no more than this share.
 const LEADING_SHARE: f64 = 0.04;
 
-/// A job's order in its runner's units, and which tests it leaves to other jobs. It is saved as
-/// JSON for `--repeat`.
+/// The order of a job's tests, in the groups that its runner keeps together (such as files or
+/// classes), and the tests that it leaves to other jobs. It is saved as JSON for `--repeat`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Schedule {
     pub(super) variant: String,
-    /// The units that run, in order.
+    /// The groups of tests, such as files or classes, that the job runs, in order.
     pub(super) units: Vec<Unit>,
     /// The tests that the runner is expected to skip. They go last.
     idle: Vec<Test>,
-    /// This shard's units that must run, but have no rank in the order.
+    /// Tests, or whole files or classes, that this job must run but that have no rank in the order,
+    /// such as those assigned to this shard that have no recorded results.
     pub(super) unranked: Vec<Test>,
-    /// The tests that a budget or a selection leaves out.
+    /// The tests that `--budget` or the `select` command leaves out of this job.
     pub(super) deferred: Vec<Test>,
     /// The tests that other shards run.
     elsewhere: Vec<Test>,
     pub(super) shard: Option<Shard>,
-    /// Whether the runner's plugin finds this shard's units itself, by hashing their names.
+    /// Whether our plugin inside the test runner decides which test files are this shard's, by
+    /// hashing their names.
     is_hashed: bool,
-    /// Whether the user listed the tests.
+    /// Whether the user listed the tests to order, with `--tests`.
     pub(super) is_listed: bool,
     /// Whether a policy ranked the tests. False if it had nothing to rank by.
     pub(super) is_ranked: bool,
-    /// Whether the variant has run before.
+    /// Whether the store has an earlier run of this job's variant (its configuration, such as
+    /// `linux-jdk17`).
     pub(super) has_history: bool,
     moves_cases: bool,
 }
@@ -49,19 +53,19 @@ pub struct Schedule {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Unit {
     pub(super) name: String,
-    /// The unit's tests, as they were listed.
+    /// The tests in this file or class, named as in the list of tests that was ordered.
     tests: Vec<Test>,
-    /// The unit's tests that are likely to fail, as the history names them: those that have failed
-    /// before, or all if the unit is ranked first for a known change.
+    /// The tests in this file or class that are likely to fail, as the history names them: those
+    /// that have failed before, or all of them if it is ranked first and the code change is known.
     pub(super) suspects: Vec<Test>,
     pub(super) seconds: Option<f64>,
-    /// How many of the unit's cases failed in their last run.
+    /// How many test cases in this file or class failed in their last run.
     pub(super) failures: u64,
 }
 
 impl Unit {
-    /// Returns a copy of the unit in which every test is a suspect, for a unit that has just
-    /// failed.
+    /// Returns a copy of this group of tests with all of them marked as likely to fail
+    /// (`suspects`). It is for a group that has just failed.
     pub(super) fn suspected(&self) -> Self {
         Self { suspects: self.tests.clone(), ..self.clone() }
     }
@@ -78,8 +82,8 @@ pub(super) struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    /// Builds the schedule. `ranked` has this job's lines, and `others` has the tests of other
-    /// shards.
+    /// Builds the job's schedule. `ranked` has this job's tests in ranked order, and `others` has
+    /// the tests of other shards.
     pub(super) fn schedule(
         &self,
         ranked: &[RankedLine],
@@ -135,8 +139,9 @@ impl Scheduler<'_> {
         }
     }
 
-    /// Returns how many of a test's cases failed in its last run, in this variant or, if the
-    /// variant is new, in any. Returns `None` if the test has never failed.
+    /// Returns how many of a test's cases failed in its last run in this variant (job
+    /// configuration) or, if the variant is new, in any. Returns `None` if the test has never
+    /// failed.
     fn failures(&self, test: TestId) -> Option<u32> {
         let of =
             |variant| self.orderer.current_tests(variant).map(|tests| tests.last_failures(test));
@@ -144,8 +149,8 @@ impl Scheduler<'_> {
             .unwrap_or_else(|| self.orderer.names().variants().filter_map(of).flatten().max())
     }
 
-    /// Adds the tests that were skipped last time. If they were not named, the runner would take
-    /// them for new tests, and start with them.
+    /// Adds to the schedule the tests that the runner skipped last time. If the schedule did not
+    /// name them, the runner would take them for new tests, and start with them.
     fn add_idle(&self, shards: Option<&ShardAssignment>, schedule: &mut Schedule) {
         let Some(own) = self.orderer.current_tests(self.variant) else { return };
         let mut idle: Vec<_> =
@@ -184,8 +189,9 @@ impl Schedule {
         !self.is_hashed && self.shard.is_some_and(|shard| shard.index > 0)
     }
 
-    /// Finds a listed test whose name has had an address or a credential masked. The runner cannot
-    /// match that name, so the test runs only if the unlisted tests do.
+    /// Finds a test in the user's `--tests` list whose name has a placeholder where an address or a
+    /// credential was masked. The runner cannot match that name, so the test runs only if the
+    /// unlisted tests run too.
     pub(super) fn unmatchable(&self) -> Option<&Test> {
         let mut listed = self.units.iter().flat_map(|unit| &unit.tests);
         listed.find(|test| self.is_listed && has_placeholder(&test.name))
@@ -196,18 +202,19 @@ impl Schedule {
         self.only_listed() && self.units.is_empty() && self.unranked.is_empty()
     }
 
-    /// Returns the indexes of the units that failed last time.
+    /// Returns the indexes in `units` of the files or classes in which a test failed last time.
     pub(super) fn failing(&self) -> Vec<usize> {
         (0..self.units.len()).filter(|&index| self.units[index].failures > 0).collect()
     }
 
-    /// Returns the total expected duration of the units that run.
+    /// Returns the total expected duration of the tests that the job runs, in seconds.
     pub(super) fn expected_seconds(&self) -> f64 {
         self.units.iter().filter_map(|unit| unit.seconds).sum()
     }
 
-    /// Returns how many units move to the front when tests run in parallel: at least one, all up to
-    /// the last failing one, and as many as fit in [`LEADING_SHARE`].
+    /// Returns how many of the top-ranked files or classes move to the front when tests run in
+    /// parallel: at least one, all up to the last one that failed last time, and as many as fit in
+    /// [`LEADING_SHARE`] of the job's test time.
     fn leading(&self) -> usize {
         let mut left = LEADING_SHARE * self.expected_seconds();
         let fits = |unit: &&Unit| {
@@ -219,7 +226,8 @@ impl Schedule {
         fitting.max(failing).max(1).min(self.units.len())
     }
 
-    /// Describes the whole job for a runner.
+    /// Returns the tests that the runner must run and leave out, for a run of the whole job in this
+    /// `mode`.
     pub(super) fn selection(&self, mode: RunMode) -> Selection<'_> {
         let leading = &self.units[..self.leading()];
         let failing = self.units.iter().take_while(|unit| unit.failures > 0);
@@ -238,7 +246,8 @@ impl Schedule {
         }
     }
 
-    /// Describes a preview run of only these units for a runner.
+    /// Returns the tests that the runner must run in a preview: an early run of only these files or
+    /// classes, whose result does not count.
     pub(super) fn preview<'a>(&self, units: &[&'a Unit]) -> Selection<'a> {
         let tests: Vec<_> = units.iter().flat_map(|unit| &unit.tests).collect();
         Selection {

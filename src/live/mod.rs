@@ -1,10 +1,11 @@
-//! The live loop in a CI job: `order` or `select` before the tests, and `record` and `blame` after
-//! them.
+//! The commands that run inside a CI job: `order` or `select` before the tests, and `record` and
+//! `blame` after them.
 //!
-//! `order` opens the build index, restores a policy from its nearest checkpoint, and ranks the
-//! job's tests. It then narrows them to the selection, the shard and the budget, and `launch`
-//! starts the runner. `record` archives the results, and trains the default policy so that the next
-//! `order` is fast. The two commands pass what they know to each other in `notes`.
+//! `order` opens the store's index of builds, restores a test-ordering policy from its nearest
+//! saved state, and ranks the job's tests. It then narrows them to those that `select` picks, that
+//! belong to this shard and that fit the budget, and `launch` starts the runner. `record` archives
+//! the results, and trains the default policy so that the next `order` is fast. The two commands
+//! pass what they know to each other through `notes_between_commands`.
 //!
 //! Unless `--strict` is given, trouble with the store is only a warning for `order`, and the tests
 //! still run.
@@ -70,12 +71,13 @@ pub struct LiveJob {
 }
 
 impl LiveJob {
-    /// Returns the job's name, or the default variant's if it has none.
+    /// Returns the CI job's name or, if it has none, the name `default`.
     fn name(&self) -> &str {
         self.keys.name.as_deref().unwrap_or(DEFAULT_VARIANT)
     }
 
-    /// Opens a build index that has enough builds loaded to find this job's variant and position.
+    /// Opens the store's index of builds, with enough builds loaded to find this job's variant (its
+    /// configuration) and where its build falls in the history.
     fn open_index<'a>(
         &'a self,
         store: &'a Store,

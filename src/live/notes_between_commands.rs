@@ -23,45 +23,51 @@ use crate::common::files::FileError;
 use crate::store::{State, Store, digest};
 
 const RECORDED_FILES: &str = "recorded-files";
-/// How many subsets are kept from one variant's orders that named no build. Some of those orders
-/// are never followed by a `record`.
+/// How many [`Subset`] notes (of the tests that a job leaves out) are kept for one job name, from
+/// runs of `order` that named no build. The limit is needed because some of those runs are never
+/// followed by a `record`.
 const UNCLAIMED_KEPT: usize = 4;
 
-/// Reads and writes one job's notes.
+/// Reads and writes the notes that `order` and `record` leave for each other in the store, for one
+/// CI job.
 pub(super) struct Notes<'a> {
     state: State,
     job: &'a LiveJob,
 }
 
-/// Why a job does not run all of its variant's tests. Without this note, a passing subset would
-/// look like the whole suite, and the other tests like deleted ones.
+/// A note from `order` to `record` of why a job runs only some of its tests. Without it, a passing
+/// subset would look like the whole suite, and the other tests like deleted ones.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Subset {
-    /// The shards, such as `2/4`, that were ordered in this store.
+    /// The shards, such as `2/4`, for which `order` was run with this store.
     pub(super) shards: BTreeSet<String>,
-    /// The tests that a budget or a selection left out.
+    /// The names of the tests that `--budget` or the `select` command left out of the job.
     pub(super) deferred: BTreeSet<String>,
-    /// Whether the job's list of tests was what another build left out.
+    /// Whether the job's `--tests` list consisted of the tests that another build left out
+    /// (`--rest`).
     pub(super) is_rest: bool,
 }
 
-/// What a job's previous run measured, which decides how much the next one can preview. Without
-/// this note, a failing unit is always previewed, and no other unit is.
+/// What was measured in a job's previous run. It decides which files or classes the next job has
+/// time to preview, that is, to run alone before the full run. Without this note, one that failed
+/// last time is always previewed, and no other is.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct LastRun {
-    /// How long the run that counted took.
+    /// How long the run of the tests that decided the job's verdict took, in seconds.
     pub(super) seconds: f64,
     /// How long the runner takes to start and stop, apart from its tests.
     pub(super) startup_seconds: Option<f64>,
-    /// The name of a unit that failed with no other unit before it, and its number of failed cases.
+    /// The name of a test file or class that failed even with no other running before it, and its
+    /// number of failed cases.
     pub(super) failed_alone: Option<(String, u64)>,
 }
 
-/// The note that a list of tests is what an order left out.
+/// A note that a particular list of tests is the one that `order` left out of a job, and so wrote
+/// to `--rest`.
 #[derive(Serialize, Deserialize)]
 struct Rest {
-    /// The build of that order, if it named one.
+    /// The build that the tests were left out of, if `order` was told its name.
     build: Option<String>,
 }
 
@@ -95,13 +101,14 @@ impl<'a> Notes<'a> {
         note_name("start", (build, self.job.name(), folder.to_string_lossy()))
     }
 
-    /// Returns what was saved of this runner's last run in the job's variant and shard, or a
-    /// default.
+    /// Returns the timings saved from this test runner's last run in a job of the same name and
+    /// shard, or a default if there are none.
     pub(super) fn last_run(&self, runner: &str) -> LastRun {
         self.state.get(&self.last_run_name(runner)).unwrap_or_default()
     }
 
-    /// Saves what a run of the runner showed, for the next `order` of the job's variant and shard.
+    /// Saves the timings of a run of this test runner, and what failed when run alone, for the next
+    /// `order` in a job of the same name and shard.
     pub(super) fn save_last_run(&self, runner: &str, run: &LastRun) -> Result<(), FileError> {
         self.state.put(&self.last_run_name(runner), run)
     }
@@ -129,13 +136,15 @@ impl<'a> Notes<'a> {
         self.state.get(&empty_rest_name(file)).unwrap_or(false)
     }
 
-    /// Whether this list of tests is what an order left out, other than an order of this build.
+    /// Whether these test names are exactly the list that an earlier `order` left out of a job. A
+    /// list that was left out of this same build does not count.
     pub(super) fn is_rest(&self, lines: &[String]) -> bool {
         let rest = self.state.get(&note_name("rest", lines));
         rest.is_some_and(|Rest { build }| build.is_none() || build.as_deref() != self.job.build())
     }
 
-    /// Notes that the job's order left out these tests, if there are any.
+    /// Notes that `order` left these tests out of the job, so that a later job that is given them
+    /// can be recognised as a partial run. Does nothing if there are none.
     pub(super) fn save_rest(&self, lines: &[String]) -> Result<(), FileError> {
         if lines.is_empty() {
             return Ok(());
@@ -144,7 +153,8 @@ impl<'a> Notes<'a> {
         self.state.put(&note_name("rest", lines), &Rest { build })
     }
 
-    /// Notes the subset that the job runs: under its build or, if it names none, as unclaimed.
+    /// Notes for `record` that the job runs only this subset of its tests. The note is filed under
+    /// the job's build or, if no build is named, in a queue for a later `record` to claim.
     pub(super) fn save_subset(&self, subset: Subset) -> Result<(), FileError> {
         if self.job.build().is_some() || subset == Subset::default() {
             return self.add_to_build([subset]).map(drop);
@@ -155,8 +165,8 @@ impl<'a> Notes<'a> {
         self.state.put(&self.unclaimed_name(), &unclaimed)
     }
 
-    /// Returns the subset that the job ran. Any order that named no build may have been this job's,
-    /// so all unclaimed subsets are included, and the oldest is used up.
+    /// Returns what `order` noted about the tests that this job left out. Any `order` that named no
+    /// build may have been this job's, so all such notes are merged in, and the oldest is deleted.
     pub(super) fn claim_subset(&self) -> Result<Subset, FileError> {
         let mut unclaimed = self.unclaimed();
         let subset = self.add_to_build(unclaimed.clone())?;
@@ -174,7 +184,8 @@ impl<'a> Notes<'a> {
         note_name("unclaimed-subsets", self.job.name())
     }
 
-    /// Merges subsets into the note of the job's build and variant, and returns the union.
+    /// Merges `more` into the stored note of which tests this job leaves out of its build, and
+    /// returns the merged note.
     fn add_to_build(&self, more: impl IntoIterator<Item = Subset>) -> Result<Subset, FileError> {
         let name = note_name("subset", (self.job.build(), self.job.name()));
         let noted: Subset = self.state.get(&name).unwrap_or_default();
@@ -191,13 +202,14 @@ impl<'a> Notes<'a> {
     }
 }
 
-/// Names a note by its kind and a hash of its key, which may contain a path or a credential.
+/// Returns the name that a note is stored under: its kind and a hash of its key. The key is hashed
+/// since it may contain a path or a credential.
 fn note_name(kind: &str, key: impl Serialize) -> String {
     format!("{kind}-{}", digest(&key))
 }
 
-/// Names an empty rest by its file name alone, since the file may be copied to another job's
-/// folder.
+/// Returns the name of the note which says that `--rest` wrote `file` with no test in it. Only the
+/// file's name is used, since the file may be copied to another job's folder.
 fn empty_rest_name(file: &Path) -> String {
     note_name("empty-rest", file.file_name().unwrap_or_default().to_string_lossy())
 }

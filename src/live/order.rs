@@ -16,13 +16,15 @@ use crate::error::Error;
 use crate::source::coverage::{self, ParsedCoverage};
 use crate::store::{self, Store};
 
-/// How long `order` waits for the store's lock. A long harvest must not hold up a build.
+/// How long `order` waits for the store's lock. A long `harvest`, which holds the lock while it
+/// fetches logs, must not hold up a build.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// A request for one job's test order, with all the options of `order` and `select`.
 pub struct Order {
     pub job: LiveJob,
-    /// The tests to order. By default, the variant's current tests.
+    /// The names of the tests to order. By default, the tests that the history says this job's
+    /// variant (its configuration) currently has.
     pub tests: Option<Vec<String>>,
     pub policy: Policy,
     pub strategy: Strategy,
@@ -30,14 +32,16 @@ pub struct Order {
     pub coverage: GivenCoverage,
     /// Picks the tests to run, for `select`. The others are left out.
     pub selector: Option<Selector>,
-    /// The limit on the tests to run. If there are several shards, each has this budget.
+    /// The limit on how much the job may run, as a time, a share or a number of tests. If there are
+    /// several shards, each has this budget.
     pub budget: Budget,
     /// Whether to fail, and not just warn, if the store or the change cannot be read.
     pub strict: bool,
-    /// Whether the order is only being looked at. No job will follow it, so the store keeps no note
-    /// of it.
+    /// Whether the order is only being shown, as by `--explain`. No tests will be run by it, so the
+    /// store keeps no note of which were left out.
     pub is_dry_run: bool,
-    /// The test runner to order for. With one, tests are reordered in that runner's units.
+    /// The test runner to order for. With one, tests that it keeps together, such as a file or a
+    /// class, are reordered as a whole.
     pub runner: Option<RunnerOptions>,
     /// The file with the [`ShardPlan`](crate::live::ShardPlan) that every shard of the build is
     /// given.
@@ -51,15 +55,18 @@ pub struct Order {
 pub struct OrderOutcome {
     /// This job's tests in order, including those that the budget or the selection leaves out.
     pub steps: Vec<OrderedTest>,
-    /// The names of the tests that are left out, for a later job's list.
+    /// The names of the tests that this job leaves out, which `--rest` writes for a later job to
+    /// run.
     pub rest: Vec<String>,
-    /// The order in the runner's units, if a runner was given.
+    /// The order grouped as the test runner needs it, such as by file or class, if a runner was
+    /// given.
     pub schedule: Option<Schedule>,
-    /// The error to end the job with, if it would otherwise pass with no test run.
+    /// The error to end the job with if no test fits the budget, since it would otherwise pass with
+    /// no test run.
     pub refusal: Option<Error>,
     /// Whether the tests are unranked because no earlier build is recorded.
     pub(super) lacks_history: bool,
-    /// The outcome of the selection, for `select`.
+    /// Which tests the `select` command picked, or why it could not pick. `None` for `order`.
     pub selected: Option<SelectOutcome>,
     pub warnings: Vec<String>,
     pub notes: Vec<String>,

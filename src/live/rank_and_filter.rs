@@ -1,4 +1,5 @@
-//! Ranks a job's tests, and then narrows them to its selection, its shard and its budget.
+//! Ranks a job's tests, and then narrows them to those that `select` picks, that belong to the
+//! job's shard, and that fit its budget.
 
 use failfirst_engine::history::Names;
 use failfirst_engine::matrix::Coverage;
@@ -112,8 +113,8 @@ impl Order {
         Ok(ordered)
     }
 
-    /// Assigns the units to shards. Returns `None` if this job runs every test: it is not a shard,
-    /// or it cannot read the plan that the other shards may be using.
+    /// Divides the tests among the build's shards. Returns `None` if this job runs every test: it
+    /// is not a shard, or it cannot read the `--plan` file that the other shards may be using.
     fn assignment(&self, warnings: &mut Vec<String>) -> Option<ShardAssignment> {
         let shard = self.job.shard.filter(|shard| shard.count > 1)?;
         let plan =
@@ -124,8 +125,9 @@ impl Order {
         Some(ShardAssignment::new(shard, self.runner.as_ref(), self.listed(), &plan))
     }
 
-    /// Returns the tests named in the coverage, if the history has none of them. Coverage from the
-    /// command line may be of another project than the store in the working folder.
+    /// Returns the tests named in the coverage, to be ordered in place of the history's, if the
+    /// history has none of them. Coverage from the command line may be of another project than the
+    /// store in the working folder.
     fn covered_tests<'a>(&self, coverage: &'a Coverage, orderer: &Orderer) -> Option<Vec<&'a str>> {
         let known = || orderer.names().tests().map(|(_, test)| test).collect::<Vec<_>>();
         let is_foreign = || {

@@ -35,7 +35,8 @@ pub struct Record {
     pub files: Vec<PathBuf>,
     /// The job's per-test coverage reports. If there are any, `files` may be empty.
     pub coverage: Vec<PathBuf>,
-    /// Whether the job was meant to run only some of its variant's tests.
+    /// Whether the job was meant to run only some of its tests, so that the missing ones are not
+    /// taken to be deleted.
     pub partial: bool,
 }
 
@@ -52,14 +53,15 @@ pub struct RecordOutcome {
     /// stored it.
     pub change: Option<String>,
     pub coverage: Option<RecordedCoverage>,
-    /// Why files were left out. The others are recorded all the same.
+    /// The error for each log, report or coverage input that could not be recorded. The other files
+    /// are recorded all the same.
     pub refused: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Record {
-    /// Records the job. If nothing can be recorded, the last refused file is the error, and
-    /// `progress` is told of the others.
+    /// Adds the job's results and coverage to the store. If no file has results to record, returns
+    /// the error of the last file that could not be read, and tells `progress` of the other errors.
     pub fn run(&self, progress: &dyn Progress) -> Result<RecordOutcome, Error> {
         let mut outcome = RecordOutcome {
             build: mask(&self.job.keys.build.name).into_owned(),
@@ -120,8 +122,8 @@ impl Record {
         Ok(outcome)
     }
 
-    /// Drops the reports that an earlier run left behind, and notes all the files as recorded,
-    /// coverage included. Returns the warnings.
+    /// Removes from `files` the reports that an earlier run left behind, and returns warnings about
+    /// them. Also notes in the store that `record` has read every file, coverage included.
     fn drop_stale(
         &self,
         files: &mut Vec<ExtractedFile>,
@@ -138,8 +140,9 @@ impl Record {
         Ok(warnings)
     }
 
-    /// Returns the checkout that the user named, or else the working folder if it has the code of
-    /// some known coverage. Coverage is of little use without the change.
+    /// Returns the git checkout that the user named, or else the working folder if it holds the
+    /// code that the job's coverage, or stored coverage, describes. Coverage is of little use
+    /// without the code change, which is read from the checkout.
     fn checkout(&self, parsed: Option<&ParsedCoverage>, store: &Store) -> Option<Checkout> {
         // Damage elsewhere in the store must not stop this job from being recorded.
         let known = store.coverage_records().unwrap_or_default();
@@ -170,8 +173,8 @@ impl Record {
         store_coverage(parsed, run, checkout.as_ref(), &store, progress)
     }
 
-    /// Archives the job, and returns its record. Also returns whether the job left out tests that
-    /// no other shard runs.
+    /// Writes the job and its results to the store, and returns the job's record. Also returns
+    /// whether the job left out tests that no other shard runs.
     fn archive(
         &self,
         recorded: &mut RecordedResults,
@@ -208,8 +211,8 @@ impl Record {
         Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
     }
 
-    /// Indexes the recorded job, stores its build's change, and trains the default policy on it.
-    /// Fails if the job is set aside.
+    /// Indexes the recorded job, stores its build's code change, and trains the default policy on
+    /// it. Fails if the job's results cannot be used in the history.
     fn learn(
         &self,
         record: &JobRecord,
@@ -249,9 +252,9 @@ impl Record {
     }
 }
 
-/// Converts extracted files to what the store keeps, each with its path from the working folder. If
-/// some lie outside it, the paths start at their common parent, so that the store reveals nothing
-/// of the machine.
+/// Converts parsed logs and reports to the form that the store keeps, each with its path relative
+/// to the working folder. If some lie outside it, the paths are relative to their common parent, so
+/// that the store reveals nothing of the machine.
 pub(super) fn as_recorded(files: Vec<ExtractedFile>) -> RecordedResults {
     let absolute = |file: &str| {
         let mut whole = PathBuf::new();

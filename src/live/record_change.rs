@@ -9,15 +9,17 @@ use crate::error::Error;
 use crate::source::git::{Repo, Untracked};
 use crate::store::{BuildRecord, ChangeStatus, StoredFile};
 
-/// Untracked files are not part of a recorded change, since the tests have left files behind.
+/// Which untracked files count as part of a recorded code change: none, since by then the tests
+/// have left files behind.
 const UNTRACKED: Untracked<'_> = Untracked::None;
 
-/// The files of the coverage that a build uses, and its change mapped onto that coverage's commit.
+/// The stored coverage files that a build uses, and the build's code change with its paths and line
+/// numbers translated to the commit at which that coverage was collected.
 type MappedCoverage = (Vec<StoredFile>, Change);
 
-/// Reads a build's change from the checkout, stores it, and returns it. Returns `None` if an
-/// earlier job has stored it already. `build` is as the job was told of it, and `recorded` as it
-/// was stored.
+/// Reads a build's code change from the checkout, stores it, and returns it. Returns `None` if an
+/// earlier job has stored it already. `build` is the build as the options and the CI service
+/// describe it, and `recorded` is the same build as it was stored.
 pub(super) fn resolve_change(
     build: &BuildRecord,
     recorded: &BuildRecord,
@@ -47,7 +49,9 @@ pub(super) fn resolve_change(
     Ok(Some(found?.0))
 }
 
-/// Reads a build's change from the checkout, and finds the coverage of its nearest ancestor.
+/// Reads a build's code change from the checkout. Also returns the stored coverage of the
+/// checked-out commit or of its nearest ancestor that has any, with the change translated to that
+/// commit's line numbers.
 fn read_change(
     build: &BuildRecord,
     recorded: &BuildRecord,

@@ -11,29 +11,34 @@ use serde::Serialize;
 use super::test_list::RankedLine;
 use crate::common::format_numbers::counted;
 
-/// The reason given for a test that runs because an earlier job never reached it.
+/// The reason shown for a test that `select` keeps because an earlier job on the branch stopped
+/// before reaching it.
 const OWED: &str = "an earlier job stopped before it ran";
 
 /// The tests that were selected for a change, which `select --json` prints.
 #[derive(Debug, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SelectOutcome {
-    /// The tests to run, in order: the first subset on the Pareto front, and the tests that always
+    /// The tests to run, in order: the most preferred subset in `front`, and the tests that always
     /// run.
     pub tests: Vec<String>,
-    /// The objectives of the selection, in order of preference.
+    /// The objectives by which the tests were picked, such as coverage and duration, in order of
+    /// preference.
     pub objectives: String,
-    /// Why no selection could be made, so that every test is listed. Null if one was made.
+    /// Why no subset of the tests could be picked, in which case `tests` lists them all. Null if
+    /// one was picked.
     pub fallback: Option<Fallback>,
-    /// The changed file that prevented a selection, if one did.
+    /// The path of the changed file that made it necessary to run every test, if one did.
     pub fallback_path: Option<String>,
-    /// The subsets of tests on the Pareto front, in order of preference.
+    /// The candidate subsets of tests that no other beats on every objective (the Pareto front), in
+    /// order of preference.
     pub front: Vec<Tradeoff<String>>,
 }
 
 impl SelectOutcome {
-    /// Selects the job's tests, and marks which ranked lines run. A suite or a unit runs if any of
-    /// its tests is picked, or is `owed` by an earlier job.
+    /// Picks the tests for the job's code change, and marks which entries of `ranked` run. A suite,
+    /// file or class runs whole if any of its tests is picked or is in `owed`, the tests that an
+    /// earlier job stopped before reaching.
     pub(super) fn apply(
         selector: &Selector,
         orderer: &Orderer,

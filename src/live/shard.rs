@@ -1,5 +1,5 @@
-//! Shard numbers such as `2/4`, for jobs that share one variant's tests, and the hash that assigns
-//! tests to them.
+//! Shard numbers such as `2/4`, for parallel jobs that divide one set of tests between them, and
+//! the hash that assigns tests to shards.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 const MAX_SHARDS: usize = 10_000;
 
-/// One of several jobs that share a variant's tests, written as `2/4`.
+/// One of several parallel jobs that divide a set of tests between them, written as `2/4`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     /// The shard's number, counted from 0.
@@ -38,8 +38,9 @@ impl fmt::Display for Shard {
     }
 }
 
-/// Hashes a name to one of `count` buckets, counted from 0. This rule must never change, since
-/// shards of different versions must agree, and so must the plugins for pytest and Jest.
+/// Hashes a name to one of `count` buckets, counted from 0, as when assigning a test to a shard.
+/// This rule must never change, since shards that run different versions of failfirst must agree,
+/// and so must the plugins for pytest and Jest.
 pub(super) fn bucket(name: &str, count: usize) -> usize {
     let digest = Sha256::digest(name);
     let number = digest.iter().take(8).fold(0, |number, &byte| number << 8 | u64::from(byte));

@@ -1,7 +1,8 @@
-//! Decides which shard runs each unit of tests.
+//! Decides which shard runs each unit: a test, or a group that the test runner keeps together, such
+//! as a file or a class.
 //!
 //! A shard's own store is never used for this, so shards agree whatever their stores contain. The
-//! assignment uses only what they all have: the list of tests, the plan, or the checkout.
+//! assignment uses only what they all have: the `--tests` list, the `--plan` file, or the checkout.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -13,22 +14,25 @@ use super::runners::{RunContext, Runner, TestLookup};
 use super::shard::bucket;
 use super::{RunnerOptions, Shard, ShardPlan};
 
-/// The assignment of units to shards, as seen from one shard.
+/// Which shard runs each test, file or class, as computed by one of the shards.
 pub(super) struct ShardAssignment {
     pub(super) shard: Shard,
     runner: Option<&'static Runner>,
-    /// The working folder, if the units come from a list of tests.
+    /// The working folder, if the tests come from a `--tests` list. It is stripped from listed
+    /// paths, since it can differ between shards.
     listed_in: Option<PathBuf>,
-    /// The units that every shard knows of, by name, each with the index of its shard.
+    /// The tests, files or classes that every shard knows of, by name, each with the index of the
+    /// shard that runs it.
     known: BTreeMap<String, (Test, usize)>,
-    /// Whether any other unit is assigned by the hash of its name. Otherwise the first shard runs
-    /// it.
+    /// Whether a test, file or class that is not in `known` is assigned to a shard by the hash of
+    /// its name. Otherwise the first shard runs it.
     pub(super) is_hashed: bool,
 }
 
 impl ShardAssignment {
-    /// Assigns the listed tests or, with no list, the plan's. If the plan is empty too, assigns the
-    /// units that the runner finds in the checkout.
+    /// Divides among the shards the `listed` tests or, with no list, the tests in `plan`. If the
+    /// plan is empty too, divides the files, classes or functions that the runner finds in the
+    /// checkout.
     pub(super) fn new(
         shard: Shard,
         options: Option<&RunnerOptions>,
@@ -65,8 +69,8 @@ impl ShardAssignment {
         assignment
     }
 
-    /// Whether this shard runs a test. Also false if the test's unit cannot be told from its name,
-    /// in which case the runner's filter decides.
+    /// Whether this shard runs a test. Also false if the test's name does not reveal which file or
+    /// class it belongs to, in which case the runner's filter decides.
     pub(super) fn is_own(&self, test: &Test) -> bool {
         let Some(unit) = self.unit(test) else { return false };
         let owner = match self.known.get(&unit.name) {
@@ -77,7 +81,8 @@ impl ShardAssignment {
         owner == self.shard.index
     }
 
-    /// Returns the units that every shard knows of: first this shard's, and then the other shards'.
+    /// Returns the tests, files or classes that every shard knows of, as two lists: this shard's,
+    /// and the other shards'.
     pub(super) fn into_known(self) -> (Vec<Test>, Vec<Test>) {
         let (own, others): (Vec<_>, Vec<_>) =
             self.known.into_values().partition(|&(_, owner)| owner == self.shard.index);
@@ -85,7 +90,8 @@ impl ShardAssignment {
         (units(own), units(others))
     }
 
-    /// Returns the unit that a test is assigned with, if it can be told.
+    /// Returns the group, such as a file or a class, that a test goes to a shard with, or the test
+    /// itself if it is assigned alone. Returns `None` if its name does not reveal the group.
     fn unit(&self, test: &Test) -> Option<Test> {
         let Some(project) = &self.listed_in else {
             return self.runner.map_or_else(|| Some(test.clone()), |runner| (runner.unit_of)(test));
@@ -98,8 +104,8 @@ impl ShardAssignment {
         Some(self.runner.and_then(|runner| (runner.unit_of)(&line)).unwrap_or(line))
     }
 
-    /// Balances a list of tests by the plan's durations. A line that the plan lacks is assumed to
-    /// take the mean time of the others.
+    /// Divides the listed tests among the shards, balancing their durations in `plan`. A test that
+    /// the plan lacks is assumed to take the mean time of the others.
     fn balance_list(&mut self, lines: &[&str], plan: &ShardPlan) {
         let planned: Vec<_> = plan.suites.iter().flatten().collect();
         let tests: Vec<Test> = planned.iter().map(|planned| planned.test()).collect();
@@ -120,9 +126,10 @@ impl ShardAssignment {
         self.balance(timed, &mut vec![0; self.shard.count]);
     }
 
-    /// Assigns units longest first, each to the shard with the least time of these tests so far.
-    /// That is within a third of the best balance (Graham, 1969). `totals` has each shard's whole
-    /// load, and breaks ties.
+    /// Assigns these tests to shards, keeping each file or class whole. The longest goes first,
+    /// each to the shard that has the least time from these tests so far. The slowest shard then
+    /// takes at most a third longer than in the best division (Graham, 1969). `totals` has each
+    /// shard's load including earlier calls, and breaks ties.
     fn balance(&mut self, tests: impl Iterator<Item = (Test, f64)>, totals: &mut [u64]) {
         let mut units: BTreeMap<String, (Test, u64)> = BTreeMap::new();
         for (test, seconds) in tests {

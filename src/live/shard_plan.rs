@@ -19,13 +19,15 @@ use crate::common::files::{FileError, write_json};
 use crate::error::Error;
 use crate::store::Store;
 
-/// The expected duration of each current test, which `plan` writes. One plan serves any runner,
-/// variant and number of shards.
+/// The expected duration of each of the project's current tests, which `failfirst plan` writes so
+/// that shards can divide the tests evenly. One plan serves any runner, job configuration and
+/// number of shards.
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ShardPlan {
-    /// The current tests of each variant, without those that an earlier list has. Each list is
-    /// balanced separately, so a job is balanced whichever of them it runs.
+    /// One list of current tests for each variant (job configuration), without the tests that an
+    /// earlier list has. Each list is divided among the shards separately, so the shards are
+    /// balanced whichever lists a job runs.
     pub suites: Vec<Vec<PlannedTest>>,
 }
 

@@ -13,17 +13,18 @@ use crate::store::digest;
 
 /// How far a file's modification time can lag the system time, since it comes from a coarser clock.
 pub(super) const CLOCK_SLACK: Duration = Duration::from_millis(20);
-/// How many recorded files are remembered before the list is cleared. It is more than the reports
-/// of a large project's build.
+/// How many paths of files that `record` has read are remembered before the list is cleared. It is
+/// more than the number of reports in a large project's build.
 const FILES_KEPT: usize = 20_000;
 
-/// When a job's runner was started since the last `record`, which may have been several times.
+/// The times at which `order` started a job's test runner since the last `record`. It may have
+/// started it several times.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct RunnerStarts {
-    /// The earliest start.
+    /// The earliest time at which the test runner was started since the last `record`.
     pub(super) first: SystemTime,
-    /// The earliest start that is certainly this build's. If no build was named, that is the last
-    /// start.
+    /// The earliest time at which the test runner was certainly started for this build. If no build
+    /// was named, that is the time of the last start.
     pub(super) first_of_build: SystemTime,
 }
 
@@ -62,9 +63,10 @@ impl RecordedFiles {
         Some((modified, &seen.build))
     }
 
-    /// Drops the files that are clearly stale: another build recorded them, and they were not
-    /// written since this job's runner started. Returns warnings for those, and for files with only
-    /// one of the two signs. Fails if every file is older than the run.
+    /// Removes from `files` the reports that are clearly stale: another build recorded them, and
+    /// they were not written since this job's runner started. Returns warnings for those, and for
+    /// files that meet only one of the two conditions. Fails if every file is older than the job's
+    /// run of the tests.
     pub(super) fn drop_stale(
         &mut self,
         files: &mut Vec<ExtractedFile>,

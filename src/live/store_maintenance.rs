@@ -22,8 +22,9 @@ pub struct Prune {
     pub dry_run: bool,
 }
 
-/// Checks a store, rebuilds its cache, and returns whether it had no faults. `show` gets the faults
-/// before the rebuild, which may fail, since the next check would not find them again.
+/// Checks a store for damage, rebuilds its cache, and returns whether it was undamaged. `show` is
+/// given the findings before the rebuild, because the rebuild may fail and a second check would not
+/// find the same damage again.
 pub fn check_store(
     folder: &Path,
     config: &Config,
@@ -89,7 +90,8 @@ impl Prune {
     }
 }
 
-/// Empties the cache, and fills it again for the next `order`.
+/// Empties the store's cache, and refills it by indexing the builds and training the default
+/// policy, so that the next `order` is fast.
 fn rebuild_cache(store: &Store, config: &Config, progress: &dyn Progress) -> Result<(), Error> {
     store.cache().retain(|_| false);
     PolicyTrainer::train_default(&LiveIndex::open(store, config, None, progress)?, progress)

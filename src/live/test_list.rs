@@ -17,19 +17,21 @@ use crate::assemble::stable_name;
 pub(super) struct TestList {
     pub(super) variant: VariantId,
     lines: Vec<String>,
-    /// The tests that each line names: one test, a suite's cases, or the whole suite of a case that
-    /// is only known as part of it.
+    /// For each entry in `lines`, the history's tests that it names: one test, a suite's cases or,
+    /// if the history has results only for the whole suite of a listed case, that suite.
     pub(super) groups: Vec<Vec<TestId>>,
 }
 
-/// One line of the list of tests, after ranking.
+/// One entry in the list of tests to order, after ranking. It names a test or a whole suite.
 pub(super) struct RankedLine {
     pub(super) step: OrderedTest,
-    /// The history's tests that the line names.
+    /// The tests in the history that this list entry names: one test, or a suite's cases.
     pub(super) tests: Vec<TestId>,
-    /// Whether the runner is expected to skip the line, so that it costs nothing in a budget.
+    /// Whether the runner is expected to skip this entry's tests, so that they cost nothing in a
+    /// budget.
     pub(super) is_skipped: bool,
-    /// The runner's unit that the line is reordered with. `None` if it is reordered alone.
+    /// The name of the group, such as a file or a class, that this entry is reordered with. `None`
+    /// if it is reordered alone.
     pub(super) unit_name: Option<String>,
 }
 
@@ -58,15 +60,17 @@ fn name_of<S: serde::Serializer>(test: &Test, serializer: S) -> Result<S::Ok, S:
 }
 
 impl RankedLine {
-    /// Whether two lines belong to one unit of the runner.
+    /// Whether two entries belong to the same group, such as a file or a class, that the test
+    /// runner keeps together.
     pub(super) fn is_in_same_unit(&self, other: &Self) -> bool {
         self.unit_name.is_some() && self.unit_name == other.unit_name
     }
 }
 
 impl TestList {
-    /// Resolves listed lines to tests, and registers any new test or variant with `orderer`. With
-    /// no lines given, lists the variant's current tests or, if it has none, every variant's.
+    /// Matches each listed test name to tests in the history, and registers any new test or variant
+    /// (job configuration) with `orderer`. With no `lines`, lists the tests that the variant
+    /// currently has or, if it has none, those of every variant.
     pub(super) fn of(
         lines: Option<Vec<&str>>,
         variant: &str,
@@ -106,13 +110,13 @@ impl TestList {
         Ok(Self { variant: names.find_variant(variant).expect("it was added"), lines, groups })
     }
 
-    /// Returns all the tests that the lines name.
+    /// Returns all the tests in the history that the list's entries name.
     pub(super) fn tests<'a>(&self, names: &'a Names) -> Vec<&'a Test> {
         self.groups.iter().flatten().map(|&test| names.test(test)).collect()
     }
 
-    /// Returns the lines in the policy's order or, if it has nothing to rank by, in their listed
-    /// order.
+    /// Returns the list's entries in the order that the policy ranks them or, if it has no history
+    /// or coverage to rank by, in their listed order.
     pub(super) fn rank(&self, orderer: &Orderer, job: &NextJob<'_>) -> Vec<RankedLine> {
         let Self { variant, lines, groups } = self;
         let mut ranked = orderer.order(job);
@@ -143,8 +147,9 @@ impl TestList {
     }
 }
 
-/// Groups ranked lines by the runner's units, and ranks the units as wholes. Tests that the runner
-/// skips do not affect a unit's rank, and units with only such tests go last.
+/// Groups ranked tests as the runner keeps them together, such as by file or class, and ranks the
+/// groups as wholes. Tests that the runner skips do not affect a group's rank, and groups with only
+/// such tests go last.
 pub(super) fn rank_units(
     lines: Vec<RankedLine>,
     runner: &Runner,
@@ -177,7 +182,8 @@ pub(super) fn has_nothing_to_rank_by(orderer: &Orderer, build: NextBuild<'_>) ->
         && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Required)
 }
 
-/// Finds the history's tests that each line names. Returns the lines, and the tests of each.
+/// Finds the tests in the history that each line of a test list names. Returns the lines, and the
+/// tests of each.
 fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     // A test that has only ever been left out is known by a list's spelling alone. Skip those, or
     // they would hide the same test's real results.
@@ -189,8 +195,9 @@ fn look_up(lines: Vec<&str>, names: &Names) -> (Vec<String>, Vec<Vec<TestId>>) {
     lines.into_iter().map(|line| (line.to_owned(), find(line))).unzip()
 }
 
-/// Returns the test to pass to a runner for a line. A listed suite is passed whole, so that its new
-/// cases run too.
+/// Returns the [`Test`] to pass to a runner for a line of a test list, given the `first` test in
+/// the history that the line matches. A listed suite is passed whole, so that its new cases run
+/// too.
 fn describe(line: &str, first: TestId, names: &Names) -> Test {
     match names.test(first) {
         test if test.name == line || test.printed_name() == line => test.as_printed(),

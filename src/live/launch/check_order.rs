@@ -1,4 +1,5 @@
-//! Decides whether an ordered run's verdict counts, or the tests must run again in the usual order.
+//! Decides whether the verdict of a run with reordered tests counts, or the tests must run again in
+//! the runner's own order.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,12 +12,13 @@ use crate::live::stale_reports::CLOCK_SLACK;
 use crate::source::git::{Repo, Untracked};
 use crate::store::RunnerFact;
 
-/// Folders of compiled code. Whichever run comes first writes to them, so that proves nothing.
+/// Folders of compiled code, which are ignored when looking for a file that a failed run wrote and
+/// that may have made its rerun pass. Whichever run comes first writes to them.
 const BUILD_FOLDERS: [&str; 3] = ["__pycache__", "build", "target"];
 
 impl Executor<'_> {
-    /// Returns the run that counts: the given ordered run if the order cannot have caused its
-    /// verdict, and otherwise a new run in the usual order.
+    /// Returns the run that decides the job's verdict: the given run of reordered tests if the
+    /// order cannot have caused its result, and otherwise a new run in the runner's own order.
     pub(super) fn check_order(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Abort> {
         let results = &run.results;
         let has_failed = run.status != 0 || !results.failed.is_empty();
@@ -33,8 +35,9 @@ impl Executor<'_> {
         if skips.is_empty() { Ok(run) } else { self.check_skips(schedule, &run, skips) }
     }
 
-    /// Discards an ordered run that failed, and returns a new run in the usual order. If that one
-    /// passes, the units that failed are recorded as depending on order.
+    /// Discards a failed run of reordered tests, and returns a new run in the runner's own order.
+    /// If that one passes, the files or classes that failed are recorded as depending on test
+    /// order.
     fn check_failure(&mut self, schedule: &Schedule, run: &Run) -> Result<Run, Abort> {
         let failed = &run.results.failed;
         let reason = match failed.keys().next() {
@@ -84,8 +87,9 @@ impl Executor<'_> {
         Ok(usual)
     }
 
-    /// Discards an ordered run that had new `skips` (counts by unit), and returns a new run in the
-    /// usual order. A unit that skips fewer tests there is recorded as depending on order.
+    /// Discards a run of reordered tests that skipped more tests than before, and returns a new run
+    /// in the runner's own order. `skips` has the number of skipped tests in each affected file or
+    /// class. One that skips fewer in the new run is recorded as depending on test order.
     fn check_skips(
         &mut self,
         schedule: &Schedule,
@@ -106,8 +110,8 @@ impl Executor<'_> {
         Ok(usual)
     }
 
-    /// Warns that a unit depends on the order of the tests, and records that for later builds.
-    /// `unit` is `None` if the run named no failing test.
+    /// Warns that a test file or class (`unit`) depends on the order of the tests, and records that
+    /// for later builds. `unit` is `None` if the run named no failing test.
     pub(super) fn record_dependence(&mut self, unit: Option<&String>, evidence: &str) {
         self.warn(format!(
             "{} {evidence}, so it depends on the order or is flaky; \

@@ -6,8 +6,9 @@ use crate::live::Schedule;
 use crate::live::runners::{RunMode, RunSetup};
 
 impl Executor<'_> {
-    /// Compares what the job's last run executed with the schedule, and returns the run that
-    /// counts. If the runner rejected our arguments or found no test, that may be a new run.
+    /// Checks that the job's last run executed the tests in `schedule`, and returns the run that
+    /// decides the job's verdict. If the runner rejected our arguments or found no test, that may
+    /// be a new run.
     pub(super) fn check_what_ran(&mut self, schedule: &Schedule, run: Run) -> Result<Run, Abort> {
         let results = &run.results;
         if run.setup.changes_nothing() {
@@ -53,8 +54,8 @@ impl Executor<'_> {
         self.run("the command unchanged", RunMode::Usual, RunSetup::default())
     }
 
-    /// Whether the runner ran most of the units that its filter should have left out. A run whose
-    /// filter was already known to be incomplete is not checked.
+    /// Whether the runner ran most of the files or classes that our filter should have left out. A
+    /// run whose filter was already known to be incomplete is not checked.
     fn ignored_filter(&self, schedule: &Schedule, run: &Run) -> bool {
         if run.results.ran.is_empty() || !run.setup.warnings.is_empty() {
             return false;

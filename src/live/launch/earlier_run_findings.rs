@@ -1,5 +1,6 @@
-//! Loads and saves what earlier runs revealed about a job's tests and runner: which units depend on
-//! order, which skips are usual, and what the runner's order files are called.
+//! Loads and saves what earlier runs revealed about a job's tests and runner: which files or
+//! classes depend on test order, how many tests each skips when not reordered, and the names of the
+//! files that the runner reads its order from.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,22 +19,24 @@ use crate::store::{RunnerFact, RunnerRecord, Store};
 
 /// How long to wait for a locked store. It is short, since ordering has already waited for it.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
-/// How many days a unit counts as order-dependent after the first, the second and any later
-/// detection. A detection expires because a flaky test looks the same.
+/// How many days a test file or class counts as depending on test order, after the first, the
+/// second and any later detection. A detection expires because a flaky test looks the same.
 const EXPIRY_DAYS: [i64; 3] = [7, 28, 112];
-/// How many of the latest records of order file names are used. Shards and previews can each make
-/// Surefire pick a different name.
+/// How many of the store's latest records of the files that a runner reads its test order from are
+/// used. Several are needed, since Surefire can pick a different file name for each shard, and for
+/// an early run of a few classes.
 const ORDER_FILE_RECORDS: usize = 8;
-/// How many earlier builds are searched for a unit's last number of skips. A budget may have left
-/// the unit out of the latest ones.
+/// How many earlier builds are searched to find how many tests a file or class skipped when it last
+/// ran. A budget may have left it out of the latest builds.
 const BUILDS_SEARCHED: usize = 10;
 
-/// What the store knows about running one variant's tests with one runner.
+/// What the store has learned from earlier runs of one test runner in one variant (job
+/// configuration): timings, skipped tests, and which tests depend on their order.
 #[derive(Default)]
 pub(super) struct RunnerState {
     pub(super) last_run: LastRun,
-    /// The units that currently count as depending on order. `None` is a unit whose name is
-    /// unknown.
+    /// The names of the test files or classes that currently count as depending on test order.
+    /// `None` stands for a failure that named no test.
     pub(super) order_dependent: Vec<Option<String>>,
     /// The files that the runner has read its order from, relative to the project's folder.
     order_files: Vec<String>,
@@ -43,18 +46,21 @@ pub(super) struct RunnerState {
     pub(super) new_facts: Vec<RunnerFact>,
 }
 
-/// A unit (a file or a class) that seems to depend on the order of the tests: its verdict when
-/// moved, or when run alone, differed from its verdict in the usual order.
+/// A test file or class that seems to depend on the order of the tests: its verdict when moved, or
+/// when run alone, differed from its verdict in the runner's own order.
 pub struct OrderDependentUnit {
-    /// The unit's name. `None` if the failing run named no test.
+    /// The name of the test file or class. `None` if the failing run named no test.
     pub unit: Option<String>,
-    /// The variant in which the dependence was detected.
+    /// The variant (job configuration, such as `linux-jdk17`) in which the dependence on test order
+    /// was detected.
     pub variant: String,
-    /// How many times the dependence has been detected.
+    /// How many times this file or class has been found to depend on test order.
     pub times: usize,
-    /// When the last detection expires. Until then, the variant's tests keep their usual order.
+    /// When the file or class stops counting as dependent on test order. Until then, no tests are
+    /// reordered in the job configuration where it was detected.
     pub until: Timestamp,
-    /// The unit's runner. `None` if this version of failfirst does not know it.
+    /// The test runner that ran the file or class. `None` if this version of failfirst does not
+    /// know that runner.
     runner: Option<&'static Runner>,
 }
 
@@ -67,8 +73,8 @@ pub(super) struct StateKey<'a> {
 }
 
 impl RunnerState {
-    /// Reads the state from the job's store. Also notes there that the runner starts now, so that
-    /// `record` can recognize stale reports.
+    /// Reads from the job's store what earlier runs revealed about this test runner. Also notes
+    /// there that the runner starts now, so that `record` can recognise stale reports.
     pub(super) fn load(StateKey { job, runner, variant }: StateKey<'_>) -> Result<Self, Error> {
         let store = Store::open_for_within(&job.store, "", Some(LOCK_TIMEOUT))?;
         let notes = Notes::of(&store, job);
@@ -96,7 +102,8 @@ impl RunnerState {
         Ok(state)
     }
 
-    /// Writes this job's new facts and timings to the store.
+    /// Writes to the store this job's timings and what it found out about its tests and runner
+    /// (`new_facts`).
     pub(super) fn save(&self, key: StateKey<'_>) -> Result<(), Error> {
         let StateKey { job, runner, variant } = key;
         let store = Store::open_within(&job.store, Some(LOCK_TIMEOUT))?;
@@ -125,8 +132,9 @@ impl RunnerState {
         }
     }
 
-    /// Lowers each unit's usual number of skips to its number in `skips`. Otherwise a test that is
-    /// no longer skipped could hide another that now is.
+    /// Lowers the number of tests that each file or class is expected to skip to its count in
+    /// `skips`, where that is smaller. Otherwise a test that is no longer skipped could hide
+    /// another that now is.
     pub(super) fn lower_usual_skips(&mut self, skips: &BTreeMap<String, u64>) {
         for (unit, usual) in &mut self.usual_skips {
             let count = skips.get(unit).copied().unwrap_or(0);
@@ -137,8 +145,9 @@ impl RunnerState {
         }
     }
 
-    /// Filters `skips` (counts by unit) down to the units that skip more tests than they used to,
-    /// both in the usual order and in their last recorded build.
+    /// Filters `skips`, the number of skipped tests in each file or class, down to those that skip
+    /// more than they used to: more than when not reordered, and more than in their last recorded
+    /// build.
     pub(super) fn new_skips(
         &self,
         StateKey { job, runner, variant }: StateKey<'_>,
@@ -167,14 +176,15 @@ impl RunnerState {
 }
 
 impl OrderDependentUnit {
-    /// Returns every order-dependent unit that a store has recorded, expired ones too. A dataset
-    /// file has none.
+    /// Returns every test file or class that a store has recorded as depending on test order, even
+    /// if that finding has expired. A dataset file has none.
     pub fn find_all(source: &HistorySource) -> Result<Vec<Self>, Error> {
         let HistorySource::Store { folder, .. } = source else { return Ok(Vec::new()) };
         Ok(Self::from_records(&Store::open(folder)?.runner_records()?))
     }
 
-    /// Sets `depends_on_order` in each test's profile to whether the test is in one of these units.
+    /// Sets `depends_on_order` in each test's statistics (`profiles`) to whether the test is in one
+    /// of these order-dependent files or classes.
     pub fn mark_profiles(units: &[Self], history: &History, profiles: &mut [TestProfile]) {
         let contains = |found: &Self, test: &Test| {
             found.runner.is_some_and(|runner| Some(runner.unit_name(test)) == found.unit)
@@ -186,8 +196,8 @@ impl OrderDependentUnit {
         }
     }
 
-    /// Collects the order-dependent units from a store's runner records, which must be oldest
-    /// first.
+    /// Collects the files or classes that were found to depend on test order, from a store's
+    /// records of what test runs revealed. The records must be oldest first.
     fn from_records(records: &[RunnerRecord]) -> Vec<Self> {
         let mut detections: BTreeMap<_, Vec<Timestamp>> = BTreeMap::new();
         for RunnerRecord { runner, variant, recorded_at, fact } in records {

@@ -56,7 +56,8 @@ pub(super) struct Run {
 pub(super) enum Abort {
     /// A signal stopped failfirst or the runner. Holds the status to exit with.
     Interrupted(u8),
-    /// failfirst could not write its own files. The tests must still run, by the user's command.
+    /// failfirst could not write its own files. The tests must still run, so the user's command is
+    /// started with no changes.
     RunUnchanged(FileError),
     /// The job fails with this error.
     Failed(Error),
@@ -69,7 +70,8 @@ impl From<FileError> for Abort {
 }
 
 impl Executor<'_> {
-    /// Returns the arguments and files that make this job's runner run a selection.
+    /// Returns the arguments and files that make this job's test runner run the tests in
+    /// `selection`.
     pub(super) fn prepare(&self, selection: &Selection<'_>) -> RunSetup {
         let words = self.command.iter().map(|word| word.to_string_lossy().into_owned());
         let command: &Vec<_> = &words.collect();
@@ -167,7 +169,8 @@ pub(super) fn start_error(command: &[OsString], cause: io::Error) -> Error {
     Error::CannotStartRunner { program: command[0].display().to_string(), cause }
 }
 
-/// Returns the setup's search path variables, each with our folder after its current value.
+/// Returns the environment variables, such as `PYTHONPATH`, that `setup` adds a folder to, each
+/// with that folder appended to its current value.
 fn extended_search_paths(setup: &RunSetup) -> io::Result<Vec<(&'static str, OsString)>> {
     let mut variables = Vec::new();
     for (&name, folder) in &setup.search_paths {

@@ -48,7 +48,8 @@ pub struct Launch<'a> {
     pub schedule: Schedule,
     /// The folder for the plugins and filter files that the runner is given (`--out`).
     pub out: &'a Path,
-    /// Whether a failure must be confirmed in the usual order. `--independent` turns this off.
+    /// Whether a failure among reordered tests must be confirmed by running them again in the
+    /// runner's own order. `--independent` turns this off.
     pub checks_order: bool,
 }
 
@@ -57,12 +58,14 @@ pub struct Launch<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RunnerArguments {
     /// One list of arguments for each start of the runner, to put after the user's own. The last is
-    /// the job's real run. An earlier one is a preview, whose status and results do not count.
+    /// the job's real run. An earlier one runs a few likely failures ahead of it (a preview), and
+    /// its status and results do not count.
     pub runs: Vec<Vec<String>>,
     /// Environment variables that hold a list of folders, such as `PYTHONPATH`, and the folder to
     /// add to each. Only old versions of the runner need them.
     pub search_paths: BTreeMap<&'static str, String>,
-    /// Warnings about what the runner cannot be made to do.
+    /// Warnings about the parts of the order or the filter that the test runner cannot be made to
+    /// follow.
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -156,8 +159,8 @@ impl Launch<'_> {
 }
 
 impl RunnerArguments {
-    /// Returns one run with no arguments, and a warning. This is the fallback for when failfirst
-    /// cannot write its own files.
+    /// Returns arguments that start the runner once with nothing added, and a warning with this
+    /// `cause`. This is the fallback for when failfirst cannot write its own files.
     pub fn unchanged(cause: &FileError) -> Self {
         Self { runs: vec![Vec::new()], warnings: vec![unchanged_warning(cause)], ..Self::default() }
     }

@@ -1,8 +1,9 @@
 //! Chooses between the two ways to show a failure early: an ordered run or a preview.
 //!
 //! An *ordered run* moves the tests. It costs nothing if it passes, and if it fails the tests run
-//! again in the usual order. A *preview* runs a few units alone, and then all the tests run in the
-//! usual order. That costs one more start of the runner, but cannot change the verdict.
+//! again in the runner's own order. A *preview* runs a few files or classes alone, and then all the
+//! tests run in the runner's own order. That costs one more start of the runner, but cannot change
+//! the verdict.
 
 use super::earlier_run_findings::RunnerState;
 use crate::live::job_test_order::{Schedule, Unit};
@@ -10,25 +11,31 @@ use crate::live::notes_between_commands::LastRun;
 use crate::live::runners::{Reordering, RunMode};
 use crate::live::shard::bucket;
 
-/// The share of a run's time that a preview may take, unless a unit is failing.
+/// The share of a full test run's time that may go on a preview: an extra, early run of a few
+/// likely failures. A file or class that failed last time is previewed even if it takes longer.
 const PREVIEW_SHARE: f64 = 0.04;
-/// One build in this many keeps the usual order, to reveal failures that happen only in that order.
-/// The number is prime, so that this also works where build numbers go up in steps.
+/// One build in this many does not reorder its tests, to reveal failures that happen only in the
+/// runner's own order. The number is prime, so that this also works where build numbers go up in
+/// steps.
 const USUAL_EVERY: usize = 11;
 
-/// The runs that a job will make: an optional preview, then an ordered run or a usual one.
+/// The runs that a job will make: an optional early run of a few likely failures (a preview), and
+/// then the real run, with its tests reordered or in the runner's own order.
 pub(super) struct RunPlan {
-    /// The indices in the schedule of the units to preview.
+    /// The indices in the schedule's `units` of the files or classes to run alone before the job's
+    /// real run.
     pub(super) preview: Vec<usize>,
-    /// Why the job's real run keeps the usual order. `None` if that run is ordered.
+    /// Why the job's real run keeps the runner's own order of tests. `None` if its tests are
+    /// reordered.
     pub(super) usual_reason: Option<String>,
-    /// The index in the schedule of a failing unit that must go first in the ordered run.
+    /// The index in the schedule's `units` of a file or class that failed last time, and that must
+    /// go first when the tests are reordered.
     pub(super) lead: Option<usize>,
 }
 
 impl RunPlan {
-    /// Plans a job that trusts an ordered run's verdict, as with `--independent`. It has a preview
-    /// only where the runner cannot start with the likely failures.
+    /// Plans the runs of a job that trusts the verdict of reordered tests, as with `--independent`.
+    /// Likely failures get an early run of their own only where the runner cannot start with them.
     pub(super) fn unchecked(schedule: &Schedule, last: &LastRun, reordering: Reordering) -> Self {
         let needs_preview = reordering == Reordering::None
             || reordering == Reordering::Partial && !schedule.failing().is_empty();
@@ -39,7 +46,7 @@ impl RunPlan {
         }
     }
 
-    /// Plans a job whose verdict must be the same as in the usual order.
+    /// Plans the runs of a job whose verdict must be the same as if its tests were not reordered.
     pub(super) fn checked(
         schedule: &Schedule,
         state: &RunnerState,
@@ -77,20 +84,23 @@ impl RunPlan {
 }
 
 impl LastRun {
-    /// Whether this unit has failed when run alone, with as many failed cases as it has now.
+    /// Whether this test file or class has failed when run alone, with as many failed cases as in
+    /// its last recorded run.
     pub(super) fn has_failed_alone(&self, unit: &Unit) -> bool {
         let alone = self.failed_alone.as_ref();
         alone.is_some_and(|(name, failures)| *name == unit.name && *failures == unit.failures)
     }
 
-    /// Whether a preview of tests that take this long fits in [`PREVIEW_SHARE`] of a run.
+    /// Whether an extra, early run of tests that take `seconds`, plus the runner's startup, fits in
+    /// [`PREVIEW_SHARE`] of the last full run's time. False if either time is unknown.
     pub(super) fn can_afford(&self, seconds: Option<f64>) -> bool {
         let times = seconds.zip(self.startup_seconds);
         times.is_some_and(|(tests, startup)| startup + tests <= PREVIEW_SHARE * self.seconds)
     }
 }
 
-/// Returns why an ordered run is impossible or pointless, or `None` if one can be made.
+/// Returns why reordering the job's tests is impossible or pointless, or `None` if they can be
+/// reordered.
 fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<String> {
     let reason = match reordering {
         _ if !schedule.is_ranked || schedule.units.is_empty() => {
@@ -105,15 +115,16 @@ fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<St
     Some(reason.to_owned())
 }
 
-/// Whether this build is the one in [`USUAL_EVERY`] that keeps the usual order. A build whose name
-/// is not a number is chosen by its hash.
+/// Whether this build is the one in every [`USUAL_EVERY`] that does not reorder its tests. A build
+/// whose name is not a number is chosen by its hash.
 fn is_due_for_usual_order(build: &str) -> bool {
     let number = build.parse().unwrap_or_else(|_| bucket(build, USUAL_EVERY));
     number.is_multiple_of(USUAL_EVERY)
 }
 
-/// Returns the indices of the units to preview: the first failing unit, however slow, and as many
-/// units with suspect tests as fit in [`PREVIEW_SHARE`]. `excluded` names units never to preview.
+/// Returns the indices of the files or classes to run alone before the job's real run: the first
+/// that failed last time, however slow, and as many others with likely failures as fit in
+/// [`PREVIEW_SHARE`] of a run's time. Those named in `excluded` are never chosen.
 fn choose_preview(schedule: &Schedule, last_run: &LastRun, excluded: &[&str]) -> Vec<usize> {
     let is_allowed = |index: &usize| !excluded.contains(&&*schedule.units[*index].name);
     let mut chosen: Vec<_> = schedule.failing().into_iter().filter(is_allowed).take(1).collect();

@@ -26,7 +26,7 @@ const SEARCHED_BYTES: u64 = 16 << 20;
 pub(super) struct RunResults {
     /// Whether the runner loaded our plugin. `None` for a runner that is not given one.
     pub(super) has_plugin: Option<bool>,
-    /// Whether our plugin moved nothing, so that the tests ran in their usual order.
+    /// Whether our plugin moved no test, so that they ran in the runner's own order.
     pub(super) kept_order: bool,
     /// Whether our plugin found an option, such as a shuffle, that keeps it from moving tests.
     pub(super) has_own_order: bool,
@@ -34,11 +34,12 @@ pub(super) struct RunResults {
     pub(super) has_tests: Option<bool>,
     /// Whether our plugin found tests that belong to another job, such as another shard.
     pub(super) found_others: bool,
-    /// The names of the units that ran, if the output or the reports give them.
+    /// The names of the test files or classes that ran, if the runner's output or reports give
+    /// them.
     pub(super) ran: BTreeSet<String>,
-    /// The number of failed cases in each unit that has any.
+    /// The number of failed cases in each test file or class that has any.
     pub(super) failed: BTreeMap<String, u64>,
-    /// The number of skipped cases in each unit that has any.
+    /// The number of skipped cases in each test file or class that has any.
     pub(super) skipped: BTreeMap<String, u64>,
 }
 
@@ -53,9 +54,10 @@ struct PluginOutcome {
     ran: u64,
     /// How many tests (for Jest, files) the plugin left to other jobs.
     elsewhere: u64,
-    /// Each file with failures, and their number. Missing if the run ended early.
+    /// Each test file that had failures, with its number of failures. Missing if the run ended
+    /// early.
     failed: Option<Vec<(String, u64)>>,
-    /// Each file with skipped tests, and their number.
+    /// Each test file that had skipped tests, with its number of skipped tests.
     #[serde(default)]
     skipped: Vec<(String, u64)>,
 }
@@ -92,8 +94,9 @@ impl RunResults {
         self.has_plugin.unwrap_or(self.has_tests == Some(true))
     }
 
-    /// Whether more than half of the named units ran, leaving aside those that were `selected`.
-    /// That shows that the runner ignored its filter. A working one may still let a few through.
+    /// Whether more than half of the files or classes in `names` ran, not counting those in
+    /// `selected`. If so, the runner ignored our filter. A working filter may still let a few
+    /// through.
     pub(super) fn ran_most_of<'a>(
         &self,
         names: impl Iterator<Item = String>,
@@ -144,7 +147,8 @@ impl RunResults {
         Self { has_tests: if_none_ran.iter().any(is_printed).then_some(false), ..by_unit }
     }
 
-    /// Sums the results of single tests by unit.
+    /// Summarises test results by file or class: which ran, and how many cases each failed and
+    /// skipped.
     fn from_tests(runner: &Runner, results: &[TestResult]) -> Self {
         let counted = |count: fn(&TestResult) -> u64| {
             let mut counts = counts_by_unit(runner, results, count);
@@ -162,7 +166,8 @@ impl RunResults {
     }
 }
 
-/// Sums `count` over the test results of each unit, and returns the sums by the unit's name.
+/// Sums `count` over the test results of each group that the runner keeps together, such as a file
+/// or a class. Returns the sums by the group's name.
 pub(super) fn counts_by_unit(
     runner: &Runner,
     results: &[TestResult],

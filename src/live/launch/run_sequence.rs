@@ -1,4 +1,5 @@
-//! Goes through the runs of one job: an optional preview, the real run, and the checks of it.
+//! Goes through the runs of one job: an optional early run of a few likely failures (a preview),
+//! the real run, and the checks that decide whether the real run must be repeated.
 
 use super::executor::{ARGUMENTS_LOST, Abort, Executor, Run};
 use super::run_plan::RunPlan;
@@ -6,12 +7,13 @@ use super::runner_files;
 use crate::live::job_test_order::{Schedule, Unit};
 use crate::live::runners::{Reordering, RunMode, RunSetup};
 
-/// The file in which an ordered run saves its schedule, for `order --repeat`.
+/// The name of the file in which the order of a run's tests is saved, for `order --repeat`.
 const SCHEDULE_FILE: &str = "order.json";
 
 impl Executor<'_> {
-    /// Makes all the runs of a job, and returns the exit status of the one that counts. With
-    /// `checked`, an ordered run's failure must be confirmed in the usual order.
+    /// Makes all the runs of a job, and returns the exit status of the one that decides its
+    /// verdict. With `checked`, a failure among reordered tests must be confirmed in the runner's
+    /// own order.
     pub(super) fn run_job(&mut self, mut schedule: Schedule, checked: bool) -> Result<u8, Abort> {
         let mode = if checked { RunMode::OrderedUntilFailure } else { RunMode::Ordered };
         let mut ordered = self.prepare(&schedule.selection(mode));
@@ -43,8 +45,9 @@ impl Executor<'_> {
         Ok(run.status)
     }
 
-    /// Makes the job's real run when the plan is to keep the usual order. `ordered` is the setup
-    /// that an ordered run would have had, and `passed_alone` the units that passed their preview.
+    /// Makes the job's real run without reordering its tests, and prints the `reason`. `ordered` is
+    /// the setup that would have reordered them. `passed_alone` has the files or classes that have
+    /// just passed on their own: any that now fails is recorded as depending on test order.
     fn keep_usual_order(
         &mut self,
         schedule: &Schedule,
@@ -95,14 +98,15 @@ impl Executor<'_> {
         Ok(run)
     }
 
-    /// Runs the schedule's tests in the runner's usual order.
+    /// Runs the schedule's tests without reordering them.
     pub(super) fn run_usual(&mut self, schedule: &Schedule, mode: RunMode) -> Result<Run, Abort> {
         let setup = self.prepare(&schedule.selection(mode));
         self.run("the tests in their usual order", mode, setup)
     }
 
-    /// Previews these units: runs them alone, and discards the run. Returns whether they ran and
-    /// passed with no skips. Nothing is started if the runner cannot be limited to them.
+    /// Runs these files or classes alone, to show a failure early, and discards the run. Returns
+    /// whether they ran and passed with no skips. Nothing is started if the runner cannot be
+    /// limited to them.
     pub(super) fn preview(&mut self, schedule: &Schedule, units: &[&Unit]) -> Result<bool, Abort> {
         let Some(first) = units.first() else { return Ok(false) };
         let setup = self.prepare(&schedule.preview(units));

@@ -62,8 +62,9 @@ impl Backup {
         backup
     }
 
-    /// Returns the order files that the runner wrote during the run. Any that is new is added to
-    /// the backup, so that [`Backup::restore`] removes it.
+    /// Returns the files that the runner reads its test order from, such as Surefire's statistics,
+    /// and that it wrote during the run. Any that is new is added to the backup, so that
+    /// [`Backup::restore`] removes it.
     pub(super) fn used_order_files(&mut self, setup: &RunSetup) -> Vec<PathBuf> {
         let mut used = order_files(setup);
         used.retain(|path| {
@@ -84,7 +85,8 @@ impl Backup {
     }
 }
 
-/// Writes all the files of a run's setup.
+/// Writes all the files that the test runner needs for a run, such as plugins and filters, and
+/// those that are left for the user.
 pub(super) fn write_all(setup: &RunSetup) -> Result<(), FileError> {
     let mut all = setup.files.iter().chain(&setup.lasting_files);
     all.try_for_each(|(path, text)| write(path, text.as_bytes()))
@@ -102,7 +104,8 @@ pub(super) fn remove(path: &Path) -> Result<(), FileError> {
     if path.exists() { fs::remove_file(path).at("remove", path) } else { Ok(()) }
 }
 
-/// Returns the existing files that the runner may read its order from, by the setup's prefixes.
+/// Returns the existing files that the runner may read its test order from: those that match the
+/// folders and name prefixes in `setup.order_file_prefixes`.
 fn order_files(setup: &RunSetup) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for (folder, prefix) in &setup.order_file_prefixes {

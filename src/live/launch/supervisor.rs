@@ -1,4 +1,5 @@
-//! The interface through which a launch starts processes and prints. `cli` implements it.
+//! The interface through which the `launch` module starts the test runner's process and prints
+//! messages. `cli` implements it.
 
 use std::ffi::OsString;
 use std::fs::File;

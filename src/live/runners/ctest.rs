@@ -19,12 +19,13 @@ use crate::common::files::hex;
 const SCRIPT: &str = include_str!("plugins/order.cmake");
 const TEST_FILE: &str = "CTestTestfile.cmake";
 const CACHE: &str = "CMakeCache.txt";
-/// How many levels are searched for a build folder: enough for `out/build/debug`.
+/// How many levels of folders below the project are searched for a CMake build folder: enough for
+/// `out/build/debug`.
 const SEARCH_DEPTH: usize = 3;
 /// The first version of CTest with `--tests-from-file` and `--exclude-from-file`.
 const LIST_FILES_SINCE: (u32, u32) = (3, 29);
-/// The longest regular expression that is given to CTest, which compiles one into at most 32 K and
-/// needs 7 bytes for each alternative.
+/// The length in bytes of the longest regular expression that is given to CTest. CTest compiles one
+/// into at most 32 K, and needs 7 bytes for each alternative.
 const MAX_PATTERN_BYTES: usize = 7_000;
 
 /// CTest's record of earlier runs. With `-j`, CTest starts with the tests that it lists as failed.
@@ -42,7 +43,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up a CTest run: a filter in the best form that this version accepts, and the tests' costs.
+/// Sets up a CTest run: a filter of tests in the best form that the installed CTest accepts, and
+/// `COST` properties that put the tests in order.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let builds = build_folders(context.project);
     if builds.is_empty() {
@@ -125,7 +127,8 @@ fn list_tests(context: &RunContext<'_>) -> Vec<Test> {
     tests
 }
 
-/// Returns a test's name, or `None` if our script cannot refer to it.
+/// Returns a test's name in CTest, or `None` if it is a CMake keyword, which our `order.cmake`
+/// script cannot refer to.
 fn name(test: &Test) -> Option<&str> {
     // `set_tests_properties` treats these as keywords however they are quoted.
     Some(test.name.as_str()).filter(|name| !matches!(*name, "PROPERTIES" | "DIRECTORY"))

@@ -120,7 +120,8 @@ fn units_of(test: &Test) -> Vec<Unit> {
     }
 }
 
-/// Returns the filter expression that matches a unit or, if negated, everything else.
+/// Returns the `dotnet test` filter expression that matches a class or method or, if negated,
+/// everything else.
 fn condition(unit: &Unit, is_negated: bool) -> String {
     let (not, or) = if is_negated { ("!", "&") } else { ("", "|") };
     match unit {
@@ -129,8 +130,9 @@ fn condition(unit: &Unit, is_negated: bool) -> String {
     }
 }
 
-/// Drops from `left_out` every unit whose exclusion could also match a selected test. A filter
-/// ignores case and has no "starts with", so `Shop.Cart.` also matches `WebShop.Cart.Adds`.
+/// Removes from `units.left_out` every class or method whose exclusion could also match a test that
+/// must run. A filter ignores case and has no "starts with", so `Shop.Cart.` also matches
+/// `WebShop.Cart.Adds`.
 fn protect_selected(units: &mut UnitSelection<Unit>) {
     let text = |unit: &Unit| match unit {
         Unit::Class(part) | Unit::BareMethod(part) => part.to_lowercase(),

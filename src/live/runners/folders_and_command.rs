@@ -8,7 +8,8 @@ pub struct RunContext<'a> {
     pub project: &'a Path,
     /// The folder for our plugin and filter files, as an absolute path.
     pub out: &'a Path,
-    /// The user's command. Empty if they start the runner themselves.
+    /// The words of the user's command that starts the test runner. Empty if they start it
+    /// themselves.
     pub command: &'a [String],
     /// The files that earlier runs read their order from, for a runner that picks those files'
     /// names itself, as Surefire does.

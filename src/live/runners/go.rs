@@ -2,7 +2,8 @@
 //!
 //! Go starts packages in the order of its command line. It runs a package's functions in the order
 //! of a generated list, which we change by overlaying one test file. Its filters apply to all
-//! packages alike, and a subtest cannot run without its parent, so a unit is a top-level function.
+//! packages alike, and a subtest cannot run without its parent, so tests are moved and filtered as
+//! whole top-level functions.
 //!
 //! Any change to a package's options or files makes Go test it again instead of using its cached
 //! result. So only suspects are moved: tests that have failed before or are near the change.
@@ -39,7 +40,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up a `go test` run: a `-run` or `-skip` filter, and the suspects first where that is safe.
+/// Sets up a `go test` run: a `-run` or `-skip` filter and, where that is safe, the tests that are
+/// likely to fail moved to the front.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let command = GoCommand::read(context);
     let mut units = UnitSelection::of(selection, |test| {
@@ -72,8 +74,9 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     setup
 }
 
-/// Makes the suspects run first, by naming their packages first and overlaying a test file in each.
-/// A preview instead tests only their packages.
+/// Makes the tests that are likely to fail run first, by naming their packages first and replacing
+/// a test file in each through `-overlay`. For an early run of just those tests (a preview), it
+/// instead limits the command to their packages.
 fn move_suspects(
     selection: &Selection<'_>,
     context: &RunContext<'_>,

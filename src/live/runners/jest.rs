@@ -27,7 +27,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up a Jest run with our sequencer, which reads the selection from `jest.json`.
+/// Sets up a Jest run with our test sequencer, which reads the tests to run and their order from
+/// `jest.json`.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // Checking a failure takes a second run, which would corrupt the JSON on standard output.
     let prints_json = context.has_option("--json") && !context.has_option("--outputFile");

@@ -21,7 +21,8 @@ use crate::common::files::hex;
 const ORDERER: &str = include_str!("plugins/FailFirstOrderer.java");
 const ORDERER_FILE: &str = "FailFirstOrderer.java";
 const GRADLE_SCRIPT: &str = include_str!("plugins/junit5.gradle");
-/// Where a Maven module must keep its copy of our orderer.
+/// The path at which a Maven module must keep its copy of our JUnit 5 orderer, the Java class that
+/// applies our test order.
 const ORDERER_COPY: &str = "src/test/java/failfirst/FailFirstOrderer.java";
 const SETTINGS: &str = "src/test/resources/junit-platform.properties";
 const GRADLE_BUILDS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
@@ -35,7 +36,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up a JUnit 5 run for the project's build tool, and writes the orderer for the user to copy.
+/// Sets up a JUnit 5 run under Maven or Gradle, whichever the project uses. Also writes out the
+/// Java source of our test orderer, for the user to copy into the project.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let has = |file: &str| context.project.join(file).is_file();
     let gradle_files = ["settings.gradle", "settings.gradle.kts"].into_iter().chain(GRADLE_BUILDS);
@@ -73,7 +75,8 @@ fn under_gradle(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup
     setup
 }
 
-/// Sets up a Maven run: Surefire's filter, and our orderer if the project has a copy of it.
+/// Sets up a JUnit 5 run under Maven: Surefire's filter, and our JUnit orderer class if the project
+/// has a copy of it. Otherwise Surefire orders the classes.
 fn under_maven(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     let reactor = Reactor::read(context.project);
     if !reactor.modules.iter().any(|module| module.join(ORDERER_COPY).is_file()) {
@@ -98,7 +101,8 @@ fn under_maven(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup 
     setup
 }
 
-/// Returns the text of the file that our orderer reads: a class or `Class#method` on each line.
+/// Returns the text of the file from which our JUnit 5 orderer reads the test order: a class or
+/// `Class#method` on each line.
 fn order_text(selection: &Selection<'_>) -> String {
     let name = if selection.moves_cases { class_and_method } else { top_class };
     lines(UnitSelection::of(selection, name).order)
@@ -132,8 +136,9 @@ fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>> {
     (!found.is_empty() || has_built && !is_up_to_date()).then_some(found)
 }
 
-/// Returns a test's name for our orderer: `a.B#c` if its case reveals the method `c`, as
-/// `c(String)[1]` and `Inner.c` do, and otherwise just the class `a.B`.
+/// Returns the name by which our JUnit 5 orderer knows a test. That is `a.B#c` if the test case's
+/// name reveals the method `c`, as `c(String)[1]` and `Inner.c` do, and otherwise just the class
+/// `a.B`.
 fn class_and_method(test: &Test) -> Option<String> {
     let class = top_class(test)?;
     let case = test.case.as_deref().or_else(|| Some(test.name.split_once('#')?.1));

@@ -33,7 +33,8 @@ pub(super) fn top_class(test: &Test) -> Option<String> {
     top.split('.').all(is_identifier).then(|| top.to_owned())
 }
 
-/// Returns a test's top-level class as a unit.
+/// Returns a test's top-level class as a [`Test`] of its own, since JVM runners move and filter
+/// whole classes.
 pub(super) fn class_unit(test: &Test) -> Option<Test> {
     top_class(test).map(suite_unit)
 }
@@ -53,8 +54,9 @@ pub(super) fn find_classes(context: &RunContext<'_>) -> Vec<Test> {
     classes.filter_map(|path| class_unit(&suite_unit(path.replace('/', ".")))).collect()
 }
 
-/// Replaces the command's later goals, such as `deploy`, with `test`. This keeps a preview from
-/// packaging or publishing code that has passed only a few tests.
+/// Replaces the Maven goals or Gradle tasks in the command that come after the tests, such as
+/// `deploy`, with `test`. This keeps an early run of only a few tests from packaging or publishing
+/// the code.
 pub(super) fn stop_after_tests(context: &RunContext<'_>, setup: &mut RunSetup) {
     let words = context.command;
     let is_tool = |word: &String| {

@@ -1,5 +1,5 @@
 //! Reads a Maven project's POMs to find its modules and the settings of its test plugins. A setting
-//! counts whichever profile it is in.
+//! inside a Maven profile counts whether or not that profile is active.
 
 use std::fs;
 use std::path::{Path, PathBuf};

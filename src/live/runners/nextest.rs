@@ -17,13 +17,15 @@ use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// nextest's highest priority. The lowest is -100, and a test with none, such as a new test, has 0.
 const HIGHEST_PRIORITY: i64 = 100;
-/// How many of the first tests get a priority each. The other leading tests share the next one.
+/// How many of the top-ranked tests each get a nextest priority of their own. The rest of the tests
+/// that are moved to the front share the next lower priority.
 const RANKED_SINGLY: usize = 50;
-/// How many names go in one regular expression. More could exceed nextest's size limit.
+/// How many test names go in one regular expression of a nextest filter. More could exceed
+/// nextest's size limit.
 const NAMES_PER_PATTERN: usize = 200;
 
-/// A test binary's id and a test's name. A binary alone means all its tests. A name alone means
-/// every test with that name, in any binary and module.
+/// What a nextest filter can name: a test binary's id and a test's name. A binary alone means all
+/// its tests. A name alone means every test with that name, in any binary and module.
 type Unit<'a> = (Option<&'a str>, Option<&'a str>);
 
 pub(super) const RUNNER: Runner = Runner {
@@ -85,8 +87,9 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     RunSetup { insert_before: context.end_of_options("nextest"), ..setup }
 }
 
-/// Returns a test's unit, which is all the test functions with its name. Any test can move, since
-/// each has its own process, but a function's name is all that shards can find in the sources.
+/// Returns the group that a test is ranked and sharded with: all the test functions that have its
+/// name, in any module. nextest could move any single test, since each has its own process, but a
+/// function's name is all that shards can find in the sources.
 fn function(test: &Test) -> Option<Test> {
     let path = test.case.as_deref().or(test.suite.is_none().then_some(&*test.name))?;
     path.rsplit([':', ' ']).next().filter(|name| is_identifier(name)).map(function_unit)
@@ -119,7 +122,7 @@ fn unit<'a>(test: &'a Test, binaries: &HashSet<String>) -> Option<Unit<'a>> {
     binary.or(name).map(|_| (binary, name))
 }
 
-/// Returns a nextest filterset expression that matches any of these units.
+/// Returns a nextest filterset expression that matches any of these tests or whole test binaries.
 fn filterset(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     let mut by_binary: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (binary, name) in units {
@@ -137,8 +140,8 @@ fn filterset(units: &[Unit<'_>], binaries: &HashSet<String>) -> String {
     if sets.is_empty() { "none()".to_owned() } else { sets.join(" | ") }
 }
 
-/// Whether the project sets a `default-filter`. Ours would replace it, and so run tests that the
-/// project excludes.
+/// Whether the project's nextest configuration sets a `default-filter`. Ours would replace it, and
+/// so run tests that the project excludes.
 fn has_default_filter(project: &Path) -> bool {
     let read = |folder: &Path| fs::read_to_string(folder.join(".config/nextest.toml")).ok();
     project.ancestors().filter_map(read).any(|settings| settings.contains("default-filter"))

@@ -5,8 +5,8 @@ use super::dotnet::{class, find_classes, full_name};
 use super::unit_selection::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
-/// The file in our folder that a preview reports to, so that it is not mistaken for the job's
-/// report.
+/// The name of the report, in the `--out` folder, of an early run of a few tests whose result does
+/// not count. It is kept apart so that it is not mistaken for the job's report.
 pub(super) const PREVIEW_REPORT: &str = "preview.xml";
 
 pub(super) const RUNNER: Runner = Runner {

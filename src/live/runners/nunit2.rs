@@ -17,7 +17,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up an NUnit 2 run with a `-runlist`, if the selection is a closed list of tests.
+/// Sets up an NUnit 2 run with a `-runlist`, if only the tests that `selection` names are to run.
+/// Otherwise every test runs, since NUnit 2 cannot exclude tests by name.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // In a run list, a line that starts with `#` is a comment.
     let units =

@@ -20,7 +20,8 @@ pub(super) const RUNNER: Runner = Runner {
     prepare,
 };
 
-/// Sets up a pytest run with our plugin, which reads the selection from `pytest.json`.
+/// Sets up a pytest run with our plugin, which reads the tests to run and their order from
+/// `pytest.json`.
 fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
     // The plugin recognizes every spelling of a test, and uses the most specific match.
     let units = UnitSelection::of(selection, |test| match (&test.suite, &test.case) {

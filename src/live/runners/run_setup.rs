@@ -28,11 +28,13 @@ pub struct RunSetup {
     /// Where to find the files that the runner reads its order from and then rewrites: each entry
     /// is a folder and a prefix of the files' names.
     pub order_file_prefixes: Vec<(PathBuf, &'static str)>,
-    /// Warnings about what the runner cannot be made to do.
+    /// Warnings about the parts of the order or the filter that the test runner cannot be made to
+    /// follow.
     pub warnings: Vec<String>,
-    /// How much of the order the run will follow.
+    /// How closely the runner will follow failfirst's order of tests in this run.
     pub reordering: Reordering,
-    /// Whether the run is limited to the selected tests.
+    /// Whether the run is limited to the tests that were named for it, so that no other test runs,
+    /// not even a new one.
     pub only_listed: bool,
     /// Whether our arguments make the runner pass if it finds no test, where it might have failed.
     pub allows_no_tests: bool,
@@ -53,7 +55,8 @@ pub enum Reordering {
 }
 
 impl Reordering {
-    /// Returns how well a build of these modules follows an order that holds only within a module.
+    /// Returns how closely a build of these Maven or Gradle modules follows a test order. Tests
+    /// move only within a module, so with several modules the order is followed only in part.
     pub(super) fn within(modules: &[PathBuf]) -> Self {
         if modules.len() > 1 { Self::Partial } else { Self::Full }
     }

@@ -19,13 +19,14 @@ pub struct Runner {
     /// Returns the unit that a test belongs to: a group of tests that the runner keeps together,
     /// such as a file or a class. Returns `None` if the test's name does not reveal its unit.
     pub unit_of: fn(&Test) -> Option<Test>,
-    /// Finds the project's units without the store, so that every shard finds the same ones. `None`
-    /// for a runner whose plugin sees all the units, and assigns them to shards itself.
+    /// Finds the project's test files, classes or functions without the store, so that every shard
+    /// finds the same ones. `None` for a runner whose plugin sees them all, and assigns them to
+    /// shards itself.
     pub find_units: Option<fn(&RunContext<'_>) -> Vec<Test>>,
     /// Where the results of a run can be read.
     pub results: ResultSource,
-    /// The runner's own part of [`Runner::prepare`], for a run that moves or leaves out tests, or
-    /// whose results are needed.
+    /// Builds the arguments and files for one start of this runner. [`Runner::prepare`] calls it
+    /// for a run that moves or leaves out tests, or whose results are needed.
     pub(super) prepare: fn(&Selection<'_>, &RunContext<'_>) -> RunSetup,
 }
 
@@ -34,26 +35,27 @@ pub struct RunnerOptions {
     pub runner: &'static Runner,
     /// The command that starts the runner. Empty if the user starts it themselves.
     pub command: Vec<String>,
-    /// Whether single cases are reordered, and not whole units.
+    /// Whether single test cases are reordered, and not whole files or classes.
     pub moves_cases: bool,
 }
 
 /// Where a run's results can be read, without the user adding any option to their command.
 #[derive(Clone, Copy)]
 pub enum ResultSource {
-    /// Our plugin writes them to the [`OUTCOME_FILE`]. If the runner's own option stops it at the
-    /// first failure, the failures are read from its output instead.
+    /// Our plugin writes the results to the [`OUTCOME_FILE`]. If the runner's own option stops it
+    /// at the first failure, the failures are read from its output instead.
     Plugin,
-    /// The runner prints them. Its output has one of the phrases `if_none_ran` if no test ran.
+    /// The runner prints the results. Its output has one of the phrases `if_none_ran` if no test
+    /// ran.
     Output { if_none_ran: &'static [&'static str] },
-    /// The runner writes report files. The function returns those that a project has had written
-    /// since a given time, or `None` if it cannot tell where they are.
+    /// The runner writes report files. The function takes the project's folder and a time, and
+    /// returns the reports written since then, or `None` if it cannot tell where they are.
     Reports(fn(&Path, SystemTime) -> Option<Vec<PathBuf>>),
 }
 
 impl Runner {
-    /// Returns the arguments and files that make this runner run a selection. A usual run of every
-    /// test needs none.
+    /// Returns the arguments and files that make this runner run the tests in `selection`. A plain
+    /// run of every test in the runner's own order needs none.
     pub fn prepare(&self, selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
         match selection.mode == RunMode::Usual && !selection.leaves_any_out() {
             true => RunSetup::default(),
@@ -61,7 +63,8 @@ impl Runner {
         }
     }
 
-    /// Returns the name of a test's unit or, if the unit is unknown, the test's own name.
+    /// Returns the name of the group, such as a file or a class, that this runner keeps a test in.
+    /// If that is unknown, returns the test's own name.
     pub fn unit_name(&self, test: &Test) -> String {
         (self.unit_of)(test).map_or_else(|| test.name.clone(), |unit| unit.name)
     }

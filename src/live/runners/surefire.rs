@@ -22,9 +22,10 @@ const STATISTICS_PREFIX: &str = ".surefire-";
 const RUN_ORDER: &str = "surefire.runOrder";
 /// The checksum that we tell a recent Surefire to use in the name of its statistics file.
 const CHECKSUM: &str = "failfirst";
-/// The first version of Surefire that can be told the checksum.
+/// The first version of Surefire that can be told which checksum to use in the name of its
+/// statistics file.
 const CHECKSUM_OPTION_SINCE: &[u32] = &[3, 5, 5];
-/// The first version of Surefire that understands our exclusions.
+/// The first version of Surefire that understands the `%regex` patterns by which we exclude tests.
 const EXCLUSIONS_SINCE: &[u32] = &[2, 19];
 
 pub(super) const RUNNER: Runner = Runner {
@@ -36,8 +37,9 @@ pub(super) const RUNNER: Runner = Runner {
     prepare: |selection, context| prepare_in(&Reactor::read(context.project), selection, context),
 };
 
-/// Sets up a Surefire run of this Maven project: exclusions for the selection, and statistics files
-/// for the order unless the project chooses its own.
+/// Sets up a Surefire run of this Maven project. Exclusions leave out the classes that must not
+/// run, and Surefire's statistics files put the rest in order, unless the project sets its own run
+/// order.
 pub(super) fn prepare_in(
     reactor: &Reactor,
     selection: &Selection<'_>,
@@ -104,8 +106,8 @@ pub(super) fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>>
     (!found.is_empty() || !may_be_elsewhere).then_some(found)
 }
 
-/// Returns why our exclusions cannot be used, if Surefire would ignore them or they would replace
-/// the project's own.
+/// Returns why we cannot filter tests with a Surefire excludes file: Surefire would ignore it, or
+/// it would replace the project's own. Returns `None` if we can.
 fn filter_obstacle(reactor: &Reactor, context: &RunContext<'_>) -> Option<String> {
     if reactor.surefire_version().is_some_and(|version| *version < *EXCLUSIONS_SINCE) {
         return Some("Surefire takes no filter before 2.19".to_owned());
@@ -149,9 +151,9 @@ fn any_of(classes: &[String]) -> String {
     format!(r"(?:{})(?:\$.*)?\.class", packages.join("|"))
 }
 
-/// Adds statistics files that make Surefire run `classes` in order. `known` has the files that
-/// earlier runs read. If no file's name is known yet, the run keeps its usual order, and leaves
-/// behind a file that reveals the name.
+/// Adds to `setup` the statistics files that make Surefire run `classes` in order. `known` has the
+/// statistics files that earlier runs read. If no file's name is known yet, the run does not
+/// reorder the classes, but leaves behind a file that reveals the name.
 fn add_statistics(reactor: &Reactor, classes: &[String], known: &[PathBuf], setup: &mut RunSetup) {
     let takes_checksum = reactor.surefire_version().is_some_and(|v| *v >= *CHECKSUM_OPTION_SINCE);
     let mut files = BTreeSet::new();

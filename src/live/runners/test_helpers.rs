@@ -11,22 +11,24 @@ use super::{RunContext, RunMode, RunSetup, Runner, Selection};
 /// through.
 pub(super) const HOSTILE: &str = r#"-x @f !a,b#c %regex[.*] ]] ;${d} 'e' "f" (g|h)&/ \n é"#;
 
-/// Returns a test as the history records a single case.
+/// Returns a sample [`Test`] for a single case of a suite, in the form that the history records.
 pub(super) fn case(suite: &str, case: &str) -> Test {
     Test { name: format!("{suite}::{case}"), case: Some(case.to_owned()), ..self::suite(suite) }
 }
 
-/// Returns a test as the history records a whole suite.
+/// Returns a sample [`Test`] for a whole suite, in the form that the history records.
 pub(super) fn suite(name: &str) -> Test {
     Test { suite: Some(name.to_owned()), ..listed(name) }
 }
 
-/// Returns a test that is known only as a line of the user's list.
+/// Returns a sample [`Test`] that has only a name, like one that is in the user's `--tests` list
+/// but not in the history.
 pub(super) fn listed(name: &str) -> Test {
     Test::named(name)
 }
 
-/// Returns a selection for an ordered run of `tests`, all of which are leading.
+/// Returns a [`Selection`] that runs `tests` in the given order, even in a parallel run, and
+/// excludes `left_out`.
 pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selection<'a> {
     Selection {
         mode: RunMode::Ordered,
@@ -37,7 +39,8 @@ pub(super) fn selection<'a>(tests: &'a [Test], left_out: &'a [Test]) -> Selectio
     }
 }
 
-/// Returns a selection for a preview of these tests.
+/// Returns a [`Selection`] for a preview: an early run of only these tests, whose result does not
+/// count.
 pub(super) fn preview(tests: &[Test]) -> Selection<'_> {
     let suspects = tests.iter().collect();
     Selection { mode: RunMode::Preview, only_listed: true, suspects, ..selection(tests, &[]) }
@@ -82,7 +85,8 @@ impl Project {
         line.replace(&format!("{}/", self.0.path().display()), "")
     }
 
-    /// Returns the sorted names of the units that the runner finds in the project.
+    /// Returns the sorted names of the test classes, functions or tests that the runner's
+    /// `find_units` finds in the project.
     pub(super) fn units(&self, runner: &Runner) -> Vec<String> {
         let found = self.with_context(runner.find_units.unwrap());
         let mut names: Vec<_> = found.into_iter().map(|unit| unit.name).collect();

@@ -22,7 +22,8 @@ pub fn parse_test_list(text: &str) -> Vec<&str> {
     tests.into_iter().map(str::trim).filter(|line| !line.is_empty()).collect()
 }
 
-/// The lines that name tests, or `None` if the text is not this runner's listing.
+/// The result of parsing text as one test runner's listing of its tests: the lines that name tests,
+/// or `None` if the text is not in that runner's format.
 type Tests<'a> = Option<Vec<&'a str>>;
 
 /// Parses the output of `pytest --collect-only -q`. Warnings can follow the ids, after a blank

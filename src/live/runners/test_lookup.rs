@@ -21,7 +21,8 @@ pub struct TestLookup<'a> {
     by_suite: OnceLock<TestsBy<&'a str>>,
     by_case: OnceLock<TestsBy<&'a str>>,
     by_dotted_name: OnceLock<TestsBy<String>>,
-    /// Lists each test under the dotted name of every file, class and function that contains it.
+    /// The indices of the tests inside each file, class and function, keyed by its name with every
+    /// separator replaced by a dot.
     by_dotted_parent: OnceLock<TestsBy<String>>,
 }
 
@@ -71,7 +72,8 @@ impl<'a> TestLookup<'a> {
         })
     }
 
-    /// Finds the cases with the line's dotted name, or else all the tests inside that name.
+    /// Finds the test cases whose name equals `line` once every separator is replaced by a dot, or
+    /// else all the tests inside a file, class or function of that name.
     fn find_dotted(&self, line: &str) -> Option<Vec<usize>> {
         let name = dotted(line);
         // A line with arguments is a single case, so the map of parents need not be built.
@@ -83,12 +85,13 @@ impl<'a> TestLookup<'a> {
         cases.cloned().or_else(|| self.with_contents(&name))
     }
 
-    /// Finds the tests with exactly this dotted name.
+    /// Finds the tests whose name, with every separator replaced by a dot, is exactly `name`.
     fn named(&self, name: &str) -> Option<&Vec<usize>> {
         self.map(&self.by_dotted_name, |test| Some(dotted(test.printed_name()))).get(name)
     }
 
-    /// Finds the tests with this dotted name, and those inside a file, class or function so named.
+    /// Finds the tests called `name`, and those inside a file, class or function so called. Names
+    /// are compared with every separator replaced by a dot.
     fn with_contents(&self, name: &str) -> Option<Vec<usize>> {
         let within = self.map(&self.by_dotted_parent, parents).get(name);
         let mut indices: Vec<_> =
@@ -98,8 +101,8 @@ impl<'a> TestLookup<'a> {
         (!indices.is_empty()).then_some(indices)
     }
 
-    /// Finds the innermost suite that contains the listed case, and that the history has as a
-    /// whole.
+    /// Finds the innermost suite that contains the test case named by `line`, among the suites that
+    /// the history records as one test and not case by case.
     fn enclosing_suite(&self, line: &str) -> Option<Vec<usize>> {
         let (path, _) = split_arguments(line);
         // nextest's binary id ends at the space, and its own colons are not cut at.
@@ -135,8 +138,8 @@ impl<'a> TestLookup<'a> {
     }
 }
 
-/// Returns a name in dotted form, with its arguments unchanged. For example,
-/// `tests/test_cart.py::TestCoupon::test_prices[a/b]` becomes
+/// Returns a test's name with every separator replaced by a dot, and its arguments unchanged. For
+/// example, `tests/test_cart.py::TestCoupon::test_prices[a/b]` becomes
 /// `tests.test_cart.TestCoupon.test_prices[a/b]`.
 fn dotted(name: &str) -> String {
     let (path, arguments) = split_arguments(name.strip_prefix("./").unwrap_or(name));
@@ -151,8 +154,8 @@ fn dotted(name: &str) -> String {
     dotted + arguments
 }
 
-/// Returns the dotted names of all that contains a test: its function if it has arguments, its
-/// suite, and the classes and file around that suite.
+/// Returns the names, with dots as separators, of everything that contains a test: its function if
+/// it has arguments, its suite, and the classes and file around that suite.
 fn parents(test: &Test) -> Vec<String> {
     let (function, arguments) = split_arguments(test.printed_name());
     let mut parents: Vec<_> =

@@ -1,13 +1,14 @@
-//! Helpers that all runners share for the names of tests: making units, escaping and listing.
+//! Helpers that all runners share for the names of tests: making a [`Test`] that stands for a whole
+//! file, class or function, escaping names, and listing them.
 
 use failfirst_engine::history::Test;
 
-/// Returns the unit for a file or a class with this name.
+/// Returns a [`Test`] that stands for the whole file or class with this name.
 pub(super) fn suite_unit(name: String) -> Test {
     Test { suite: Some(name.clone()), name, ..Test::default() }
 }
 
-/// Returns the unit for all test functions with this name, in whichever package.
+/// Returns a [`Test`] that stands for all the test functions with this name, in whichever package.
 pub(super) fn function_unit(name: &str) -> Test {
     Test { case: Some(name.to_owned()), name: name.to_owned(), ..Test::default() }
 }

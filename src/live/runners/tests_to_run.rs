@@ -8,14 +8,16 @@ pub enum RunMode {
     /// Runs the job's tests in the runner's own order.
     #[default]
     Usual,
-    /// Runs the job's tests in the runner's own order, and captures the results for a check.
+    /// Runs the job's tests in the runner's own order, and captures the results to compare them
+    /// with those of a run in which tests were reordered or run alone.
     UsualWithResults,
     /// Runs the job's tests in failfirst's order.
     Ordered,
-    /// Runs the job's tests in failfirst's order, but may stop at the first failure, since a run in
-    /// the usual order then decides the verdict.
+    /// Runs the job's tests in failfirst's order, but may stop at the first failure, since a second
+    /// run in the runner's own order then decides the verdict.
     OrderedUntilFailure,
-    /// Runs a few tests ahead of the job's real run. It does not matter if some are missed.
+    /// Runs a few likely failures ahead of the job's real run, to show a failure early. Its result
+    /// does not count, so it does not matter if the filter misses some of them.
     Preview,
 }
 
@@ -27,12 +29,14 @@ pub struct Selection<'a> {
     pub mode: RunMode,
     /// The tests to run, in order.
     pub tests: Vec<&'a Test>,
-    /// How many of the first `tests` are in units that failed last time. New tests go after them.
+    /// How many of the first `tests` are in files or classes that failed last time. New tests go
+    /// after them.
     pub failing_count: usize,
     /// How many of the first `tests` are moved if tests run in parallel. The rest keep the runner's
     /// order, since putting all the slow tests last would leave workers idle.
     pub leading_count: usize,
-    /// The leading tests that have failed before or are near the change, named as in the history.
+    /// The tests that are likely to fail, among the first `leading_count`: those that have failed
+    /// before or are near the code change. They are named as in the history.
     pub suspects: Vec<&'a Test>,
     /// Further tests to run, which have no rank in the order.
     pub unranked: Vec<&'a Test>,
@@ -42,9 +46,10 @@ pub struct Selection<'a> {
     pub only_listed: bool,
     /// Whether the user listed the tests with `--tests`, so that no other job runs unlisted ones.
     pub is_listed: bool,
-    /// The shard's index from 0 and the number of shards, if our plugin must assign the units.
+    /// The shard's index from 0 and the number of shards, if our plugin must decide which test
+    /// files belong to this shard.
     pub shard: Option<(usize, usize)>,
-    /// Whether single cases move, rather than whole units (`--unit case`).
+    /// Whether single test cases are reordered (`--unit case`), rather than whole files or classes.
     pub moves_cases: bool,
 }
 

@@ -14,38 +14,41 @@ use super::{RunMode, RunSetup, Selection};
 /// Windows 32 K for the whole line.
 pub(super) const MAX_FILTER_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
-/// The units that a runner must include or exclude. The list is never empty, since most runners
-/// treat an empty filter as no filter.
+/// The files, classes or functions that a test runner must include or exclude. The list is never
+/// empty, since most runners treat an empty filter as no filter.
 #[derive(Debug, PartialEq)]
 pub(super) enum Filter<U> {
     Only(Vec<U>),
     AllBut(Vec<U>),
 }
 
-/// A [`Selection`] expressed in a runner's own units, of type `U`. A unit that contains a selected
-/// test runs, at the rank of the first such test, and no unit appears twice.
+/// The tests of a [`Selection`], converted to the units of type `U` that a runner can name, such as
+/// files, classes or functions. A unit that contains a selected test runs, at the rank of the first
+/// such test, and no unit appears twice.
 ///
 /// Fields mean the same as in `Selection`, but count units. The plugins read them by name.
 #[derive(Serialize)]
 pub(super) struct UnitSelection<U> {
-    /// The units to run, in order.
+    /// The files, classes or functions to run, in order.
     pub(super) order: Vec<U>,
     pub(super) failing: usize,
     pub(super) leading: usize,
     pub(super) unranked: Vec<U>,
     pub(super) left_out: Vec<U>,
-    /// Whether only `order` and `unranked` run. Except in a preview, this is false if a selected
-    /// test has no unit, since the only way to reach that test is to run everything not excluded.
+    /// Whether only `order` and `unranked` run. It is false if the runner's filter cannot name a
+    /// selected test, since the only way to reach that test is to run everything not excluded. The
+    /// exception is a preview, an early run that may miss tests.
     pub(super) only_listed: bool,
     is_listed: bool,
     shard: Option<(usize, usize)>,
-    /// Whether the units are to be reordered, and not just filtered.
+    /// Whether the runner is to reorder the tests, and not just filter them.
     pub(super) moves: bool,
     moves_cases: bool,
     /// Whether the run may stop at its first failure.
     pub(super) stops_early: bool,
     pub(super) is_preview: bool,
-    /// Whether the selection asked for `only_listed`, which the runner may be unable to provide.
+    /// Whether the original [`Selection`] asked for only its named tests to run, which the runner's
+    /// filter may be unable to do.
     #[serde(skip)]
     asked_only_listed: bool,
     /// How many tests should be left out, but will run because the filter cannot exclude them.
@@ -57,8 +60,9 @@ pub(super) struct UnitSelection<U> {
 }
 
 impl<U: Clone + Eq + Hash> UnitSelection<U> {
-    /// Converts a selection to units. `units_of` returns the units that make up a test, or none if
-    /// the runner has no way to name it.
+    /// Converts the tests of a [`Selection`] to what a runner can name, such as files, classes or
+    /// functions. `units_of` returns those that make up a test, or none if the runner has no way to
+    /// name it.
     pub(super) fn of<'a, I: IntoIterator<Item = U>>(
         selection: &Selection<'a>,
         units_of: impl Fn(&'a Test) -> I,
@@ -122,9 +126,9 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
         }
     }
 
-    /// Returns a filter that fits in [`MAX_FILTER_BYTES`], where `size` gives each unit's bytes. An
-    /// include list that is too long becomes an exclude list, and an exclude list is truncated. So
-    /// extra tests may run, but none is lost.
+    /// Returns a test filter that fits in [`MAX_FILTER_BYTES`], where `size` gives the bytes that
+    /// each name takes. An include list that is too long becomes an exclude list, and an exclude
+    /// list is truncated. So extra tests may run, but none is lost.
     pub(super) fn bounded_filter(&mut self, size: impl Fn(&U) -> usize) -> Option<Filter<U>> {
         self.only_listed &= self.selected().map(&size).sum::<usize>() <= MAX_FILTER_BYTES;
         if !self.only_listed {
@@ -140,7 +144,8 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
         self.filter()
     }
 
-    /// Returns the units that must run, ranked or not.
+    /// Returns the files, classes or functions that must run: those in `order`, and then those in
+    /// `unranked`.
     pub(super) fn selected(&self) -> impl Iterator<Item = &U> {
         self.order.iter().chain(&self.unranked)
     }
@@ -150,7 +155,8 @@ impl<U: Clone + Eq + Hash> UnitSelection<U> {
         self.only_listed || !self.left_out.is_empty() || self.shard.is_some()
     }
 
-    /// Returns the start of a run's setup: no arguments yet, but warnings if extra tests will run.
+    /// Returns a [`RunSetup`] for the runner to add its arguments and files to. It has warnings if
+    /// the filter will let extra tests run.
     pub(super) fn setup(&self) -> RunSetup {
         let mut warnings = Vec::new();
         if self.asked_only_listed && !self.only_listed {
