@@ -1,8 +1,8 @@
 //! Orders a project's tests so that failures come first, and scores such orders on its CI history.
 //!
-//! This is the engine of the `failfirst` command. It has COLEMAN's bandits, RETECS, learned rankers
-//! and coverage-based orders. It uses no files, network or database: you give it test results, and
-//! it returns orders and scores.
+//! This is the engine of the `failfirst` command. It has multi-armed bandits (from COLEMAN),
+//! reinforcement learning (RETECS), learned rankers and coverage-based orders. It uses no files,
+//! network or database: you give it test results, and it returns orders and scores.
 //!
 //! ```
 //! use failfirst_engine::{HistoryBuilder, Orderer, Policy, Strategy, Verdict};
@@ -49,10 +49,11 @@ pub use prioritize::{Candidates, Orderer, Outcomes, Policy, Prioritizer, Strateg
 pub use replay::{Plan, Scores, replay};
 pub use score::Budget;
 
-/// A hash of this crate's source. A checkpoint is valid only for the fingerprint that saved it.
+/// A hash of this crate's source. An orderer's saved state is valid only for the fingerprint that
+/// saved it.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");
 
-/// Runs the example in the manual.
+/// Exists so that the manual's Rust example runs as a doctest.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/engine.md")]
 struct Manual;

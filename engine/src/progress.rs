@@ -19,7 +19,8 @@ pub trait Progress: Sync {
 
 impl Progress for () {}
 
-/// A progress reporter that forwards only notes, for work that is one step of a larger stage.
+/// A progress reporter that forwards only [`Progress::note`] messages, for work that is one step of
+/// a larger stage.
 pub struct NotesOnly<'a>(pub &'a dyn Progress);
 
 impl Progress for NotesOnly<'_> {

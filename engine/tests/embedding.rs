@@ -1,4 +1,4 @@
-//! The engine as a program that embeds it would use it.
+//! Tests the engine through its public API, as a program that embeds it would use it.
 
 use failfirst_engine::history::TestResult;
 use failfirst_engine::prioritize::built_in_policies;
@@ -6,7 +6,8 @@ use failfirst_engine::*;
 
 const TESTS: [&str; 6] = ["a", "b", "c", "d", "e", "new"];
 
-/// Builds whose tests and variants come and go, so that no part has every name.
+/// Makes a history of these builds. Their tests and variants come and go, so that no short range of
+/// builds has them all.
 fn history(builds: std::ops::Range<usize>) -> History {
     let mut builder = HistoryBuilder::default();
     for build in builds {

@@ -1,5 +1,5 @@
-//! The activity matrix of tests against the code that they run, which measures the coverage and
-//! diagnosability (DDU) of any subset of the tests.
+//! A matrix of which code each test runs. It measures the coverage of any subset of the tests, and
+//! its DDU (density × diversity × uniqueness), which is how well the subset can locate a fault.
 
 use std::hash::BuildHasher;
 
@@ -14,7 +14,7 @@ use crate::matrix::{BitMask, BitSet};
 /// A matrix with a row for each test, and a column for each method or line that a test may run.
 pub(crate) struct ActivityMatrix {
     rows: Vec<BitSet>,
-    /// The number of columns that each row covers.
+    /// For each test, the number of methods or lines (columns) that it covers.
     sizes: Vec<usize>,
     /// The width of the rows, including columns that no test covers.
     width: usize,
@@ -22,7 +22,8 @@ pub(crate) struct ActivityMatrix {
     first_equal: Vec<usize>,
     /// Each distinct column, as the set of tests that cover it, with the number of columns like it.
     columns: Vec<(BitMask, usize)>,
-    /// The number of columns that some test covers. Only these count in the measures.
+    /// The number of methods or lines that at least one test covers. Only these count toward
+    /// coverage and diagnosability.
     column_count: usize,
 }
 
@@ -69,7 +70,8 @@ impl ActivityMatrix {
         Self { rows, sizes, width, first_equal, columns, column_count }
     }
 
-    /// Returns the share of the columns that these tests cover.
+    /// Returns the share of the code that `tests` cover, out of the methods or lines that any test
+    /// in the matrix covers.
     pub fn coverage(&self, tests: &BitMask) -> f64 {
         let covered = self.columns.iter().filter(|(column, _)| column.intersects(tests));
         covered.map(|(_, count)| count).sum::<usize>() as f64 / self.column_count.max(1) as f64
@@ -109,13 +111,15 @@ impl ActivityMatrix {
         self.columns.len() * (8 + self.rows.len() / 64)
     }
 
-    /// Returns whether no earlier test covers exactly the same columns.
+    /// Returns whether `test` is the first in the matrix to cover exactly its set of methods or
+    /// lines.
     pub(super) fn is_first_with_its_row(&self, test: usize) -> bool {
         self.first_equal[test] == test
     }
 
-    /// Adds tests to `members` until every column is covered. It greedily takes the test with the
-    /// most new columns for its cost, and then removes added tests that later ones made redundant.
+    /// Adds tests to `members` until they cover all the methods or lines that any test covers. It
+    /// greedily takes the test that covers the most new ones for its cost, and then removes added
+    /// tests that later ones made redundant.
     pub(super) fn complete_cover(&self, members: &mut BitMask, cost: impl Fn(usize) -> f64) {
         let rows = &self.rows;
         let mut covered = BitMask::new(self.width);
@@ -143,7 +147,8 @@ impl ActivityMatrix {
 mod tests {
     use super::{ActivityMatrix, BitMask, BitSet};
 
-    /// Returns the DDU and coverage of the rows before the `|`.
+    /// Returns the diagnosability (DDU) and coverage of a subset of tests. `matrix` has a row of
+    /// bits for each test, and the subset is the rows before the `|`.
     fn measures(matrix: &str) -> (f64, f64) {
         let row = |text: &str| BitSet::from_iter(text.match_indices('1').map(|(test, _)| test));
         let rows: Vec<_> = matrix.split([' ', '|']).map(row).collect();

@@ -41,8 +41,8 @@ pub enum Evidence {
 pub struct Suspicion {
     /// The strongest link between the change and the test.
     pub evidence: Evidence,
-    /// The Ochiai coefficient between the failing tests and the tests that share the evidence, from
-    /// 0 to 1.
+    /// How well the evidence singles out the failing tests, from 0 to 1: the Ochiai coefficient
+    /// between the failing tests and the tests that have the same link to the change.
     pub score: f64,
 }
 
@@ -96,9 +96,9 @@ impl JobVerdicts<'_> {
         (0..self.failing.len()).map(strongest).collect()
     }
 
-    /// Returns, for each failing test, the greatest Ochiai coefficient among its items (lines or
-    /// files), or `None` if it has none. An item that only failing tests have scores higher than
-    /// one that every test has.
+    /// Returns, for each failing test, the greatest Ochiai suspiciousness among the lines or files
+    /// that `items_of` gives for it, or `None` if it gives none. A line or file that only failing
+    /// tests run scores higher than one that every test runs.
     fn best_scores(&self, items_of: impl Fn(usize) -> BitSet) -> Vec<Option<f64>> {
         let items: Vec<_> = (0..self.tests.len()).map(items_of).collect();
         let mut counts: HashMap<usize, (f64, f64)> = HashMap::default();

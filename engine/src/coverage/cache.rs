@@ -17,8 +17,8 @@ pub(crate) struct CoverageCache<'a> {
 pub struct CoverageHandle<'a> {
     cache: &'a CoverageCache<'a>,
     lazy: &'a LazyCoverage,
-    /// The build's change, with the coverage's paths and line numbers on its old side. `None` if
-    /// the change is unknown.
+    /// The build's diff, in which the paths and line numbers before the change are those that the
+    /// coverage uses. `None` if the diff is unknown.
     pub change: Option<&'a Change>,
 }
 
@@ -27,8 +27,8 @@ impl<'a> CoverageCache<'a> {
         Self { names, recent: Mutex::default() }
     }
 
-    /// Returns a handle to a build's coverage. `change` is the build's own, and is used unless
-    /// `coverage` has a translation of it.
+    /// Returns a handle that loads a build's coverage on demand. `change` is the build's diff,
+    /// which is used unless `coverage` has a copy mapped to the coverage's paths and line numbers.
     pub fn handle(
         &'a self,
         coverage: &'a BuildCoverage,

@@ -8,7 +8,8 @@ use super::match_paths;
 use crate::history::{Change, ChangedFile, FileStatus, Hunk};
 use crate::matrix::{BitMask, Coverage, CoverageMatrix};
 
-/// The number of lines on each side of a change that count as near it, as in the SAP HANA study.
+/// The number of lines on each side of a changed line that count as near it. The value is from a
+/// study of test prioritization at SAP HANA.
 const PADDING: u32 = 10;
 
 /// The files and lines of a coverage matrix that a change touches. Get one from
@@ -47,12 +48,14 @@ impl<'a> ChangedCode<'a> {
         self.files.iter().map(|&(_, index)| index)
     }
 
-    /// Returns all the columns of a changed file, or `None` if the coverage lacks the file.
+    /// Returns the coverage matrix's columns for all the executable lines of a changed file, or
+    /// `None` if the coverage lacks the file.
     pub(crate) fn file_columns(&self, path: &str) -> Option<Range<usize>> {
         Some(self.lines.columns_of(self.find(path)?.1))
     }
 
-    /// Returns whether a column's line ran outside any test.
+    /// Returns whether the source line at this column of the coverage matrix ran outside any test,
+    /// for example at import.
     pub(crate) fn ran_outside_tests(&self, column: usize) -> bool {
         self.outside.contains(column)
     }
@@ -78,8 +81,9 @@ impl<'a> ChangedCode<'a> {
         Some(self.files[found.ok()?])
     }
 
-    /// Returns the columns of the lines that a file's change replaces or removes. Lines with no
-    /// column may continue a statement, so they use the last column before them.
+    /// Returns the coverage matrix's columns for the lines that a file's diff replaces or removes.
+    /// A hunk with no executable line may continue a statement, so it uses the last executable line
+    /// before it.
     fn replaced_columns(&self, file: &ChangedFile, index: usize) -> impl Iterator<Item = usize> {
         let first = self.lines.columns_of(index).start;
         let ranges = file.hunks.iter().flatten().map(|hunk| hunk.old_range());
@@ -135,8 +139,9 @@ impl<'a> ChangedCode<'a> {
         }
     }
 
-    /// Returns the columns that `columns` maps each hunk to. A file whose hunks are unknown is
-    /// included whole.
+    /// Returns the set of coverage matrix columns that the diff's hunks touch. `columns` maps a
+    /// file's index and a hunk's old lines to columns. A file whose hunks are unknown is included
+    /// whole.
     fn mask(&self, columns: impl Fn(usize, Range<u32>) -> Range<usize>) -> BitMask {
         let mut ranges = Vec::new();
         for &(file, index) in &self.files {

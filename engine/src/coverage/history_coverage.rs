@@ -16,8 +16,8 @@ pub struct MatchedCoverage {
 struct TestRows {
     rows: Vec<usize>,
     is_case: bool,
-    /// The union of the rows' lines and of their methods, computed on first use. A test with
-    /// exactly one row needs neither.
+    /// The lines and the methods that any of the test's coverage rows cover, computed on first use.
+    /// A test with exactly one row needs neither.
     unions: [OnceLock<BitSet>; 2],
 }
 
@@ -56,13 +56,13 @@ impl MatchedCoverage {
         self.tests[test.index()].rows.iter().any(|&row| self.coverage.failed.contains(&row))
     }
 
-    /// Returns the columns of the lines that a test covers. The set is empty if the coverage lacks
-    /// the test.
+    /// Returns the lines that a test covers, as columns of the line coverage matrix. The set is
+    /// empty if the coverage lacks the test.
     pub fn lines(&self, test: TestId) -> &BitSet {
         self.row(test, self.coverage.lines(), 0)
     }
 
-    /// Returns the columns of the methods that a test covers.
+    /// Returns the methods that a test covers, as columns of the method coverage matrix.
     pub(crate) fn methods(&self, test: TestId) -> &BitSet {
         self.row(test, self.coverage.methods(), 1)
     }
@@ -76,8 +76,8 @@ impl MatchedCoverage {
         }
     }
 
-    /// Finds the covered code that a change touches. The old side of `change` must be the code that
-    /// was measured.
+    /// Finds the files and lines of this coverage that a change touches. The paths and line numbers
+    /// before `change` must be those of the code whose coverage was measured.
     pub fn changed_code<'a>(&'a self, change: &'a Change) -> ChangedCode<'a> {
         ChangedCode::new(&self.coverage, change)
     }

@@ -12,18 +12,23 @@ use super::ActivityMatrix;
 use crate::learn::{Generator, Swarm};
 use crate::matrix::{BitMask, BitSet};
 
-/// The number of subsets that the swarm scores, unless DDU makes that too slow.
+/// The number of test subsets that the particle swarm search scores, unless the objectives include
+/// diagnosability (DDU) and computing it makes that too slow.
 const EVALUATIONS: usize = 2000;
-/// The most steps that the swarm may spend on DDU, so that a large change does not delay a build.
+/// The most computation steps that the search for test subsets may spend on scoring their
+/// diagnosability (DDU), so that a large change does not delay a build.
 const DDU_STEPS: usize = 100_000_000;
-/// The number of subsets that the swarm scores however slow DDU is.
+/// The fewest test subsets that the search scores, however slow it is to compute their
+/// diagnosability (DDU).
 const FEWEST_EVALUATIONS: usize = 120;
-/// The time added to each test's duration when a cover is built, so that no test is free.
+/// The time added to each test's duration when tests are picked by new coverage per second, so that
+/// no test is free.
 const LEAST_SECONDS: f64 = 1e-6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Objective {
-    /// Maximize the share of the tests that run a changed line. The original MOTSD lacks this.
+    /// Maximize how many of the tests that run a changed line are selected, as a share of them. The
+    /// published selection method (MOTSD; Correia, 2019) lacks this objective.
     Change,
     Ddu,
     Coverage,
@@ -55,8 +60,8 @@ pub(crate) struct Candidate {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Tradeoff<T> {
-    /// The share of the tests that run a changed line that are in the subset, or 1 if no test runs
-    /// one.
+    /// The share of the tests that run a changed line which the subset includes, or 1 if no test
+    /// runs a changed line.
     pub change: f64,
     /// How well the subset can locate a fault, from 0 to 1: density × diversity × uniqueness.
     pub ddu: f64,
@@ -74,9 +79,9 @@ pub struct Tradeoff<T> {
 struct Problem<'a> {
     activity: &'a ActivityMatrix,
     candidates: &'a [Candidate],
-    /// The candidates that run a changed line.
+    /// The indexes of the candidate tests that run a changed line.
     affected: BitSet,
-    /// The candidates that have failed before.
+    /// The indexes of the candidate tests that have failed before.
     failed: BitSet,
 }
 
@@ -91,7 +96,7 @@ const NAMED: [(&str, Objective); 6] = [
 ];
 
 impl Objectives {
-    /// The default objectives, as text to parse.
+    /// The default objectives of test selection, as text to parse.
     pub const DEFAULT: &str = "change,coverage,duration";
 }
 
@@ -181,9 +186,9 @@ impl<'a> Problem<'a> {
         }
     }
 
-    /// Returns the subsets that the swarm starts from: the best for each objective alone, and for
-    /// each prefix of the objectives. Among thousands of tests, a random search would never find
-    /// these.
+    /// Returns the test subsets that the particle swarm search starts from: the best for each
+    /// objective alone, and for the first two together, the first three, and so on. Among thousands
+    /// of tests, a random search would never find these.
     fn initial_subsets(&self, objectives: &[Objective]) -> Vec<BitMask> {
         let Self { activity, candidates, affected, failed } = self;
         let is_cost = |goal: &&Objective| matches!(goal, Objective::Duration | Objective::Tests);
@@ -230,8 +235,8 @@ mod tests {
         (activity, (0..tests).map(candidate).collect())
     }
 
-    /// Returns the scores of the front that is found and of the true front, each with the preferred
-    /// subset first.
+    /// Returns the scores on the Pareto front of test subsets that the search finds, and those on
+    /// the exact front, each with the preferred subset first.
     fn fronts(tests: usize, objectives: &str, seed: u64) -> [Vec<Vec<f64>>; 2] {
         let generator = &mut Generator::seed_from_u64(seed);
         let (activity, candidates) = &random_problem(tests, generator);
@@ -273,7 +278,8 @@ mod tests {
         }
     }
 
-    /// There are four times as many subsets as the search scores.
+    /// Checks that the search finds nearly the exact Pareto front for 14 tests, which have four
+    /// times as many subsets as it scores.
     #[test]
     fn with_14_tests_the_front_is_nearly_exact() {
         let mut hits = 0;

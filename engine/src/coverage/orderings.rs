@@ -12,8 +12,8 @@ use rand::RngExt;
 use crate::learn::{Generator, evolve};
 use crate::matrix::{BitMask, BitSet};
 
-/// The genetic search groups lines into tiers by how many tests cover them. This is the ratio of
-/// that number from one tier to the next.
+/// The ratio between successive tiers of lines in the genetic search, which groups lines by how
+/// many tests cover them: 1 to 7 tests, 8 to 63, and so on.
 const TIER_RATIO: usize = 8;
 
 /// Orders tests by the "additional" strategy (Rothermel and others, 1999): always the test that
@@ -42,8 +42,9 @@ pub fn additional(tests: &[&BitSet], width: usize) -> Vec<usize> {
     [order, empty].concat()
 }
 
-/// Greedily takes the test whose gain over `covered` has the highest `value`, until no test adds
-/// anything. Returns the tests taken, in order, and the rest.
+/// Greedily takes the test whose gain (the number of lines or methods that it adds to `covered`)
+/// has the highest `value`, until no test adds anything. Returns the tests taken, in order, and the
+/// rest.
 ///
 /// `sized` has each test's index and size. A gain starts at the size and only falls, so only the
 /// leading test's gain needs to be recomputed.
@@ -79,9 +80,9 @@ struct Waiting {
     compared: usize,
 }
 
-/// Orders tests by adaptive random testing (Jiang and others, 2009). The largest test is first.
-/// Each next test is the one, among some random candidates, that is farthest from its nearest
-/// ordered test.
+/// Orders tests by adaptive random testing (Jiang and others, 2009). The test that covers the most
+/// lines is first. Each next test is the one, among some random candidates, whose coverage is
+/// farthest from that of its nearest already ordered test.
 pub fn art(tests: &[&BitSet], width: usize, generator: &mut Generator) -> Vec<usize> {
     let sizes: Vec<_> = tests.iter().map(|test| test.len()).collect();
     let (covering, empty): (Vec<usize>, Vec<usize>) =
@@ -122,8 +123,8 @@ pub fn art(tests: &[&BitSet], width: usize, generator: &mut Generator) -> Vec<us
     [order, empty].concat()
 }
 
-/// Draws random candidates until one adds no line to those before it. Moves the others to the front
-/// of `waiting`, and returns their number.
+/// Draws random tests from `waiting` until one covers no line that the earlier draws lack. Moves
+/// those earlier draws to the front of `waiting`, and returns their number.
 fn draw_candidates(
     waiting: &mut [Waiting],
     tests: &[&BitSet],
@@ -217,7 +218,9 @@ mod tests {
             prop_assert_eq!(order(&sets, |tests| additional(tests, 240)), plain_additional(&sets));
         }
 
-        /// With a line of its own in each test, every test that is left is a candidate.
+        /// Checks that adaptive random ordering always takes the test that is farthest from its
+        /// nearest ordered test. Each test covers a line of its own, so the random draw includes
+        /// every remaining test.
         #[test]
         fn art_takes_the_farthest_from_its_nearest(mut sets in vec(btree_set(0..15_usize, 0..9), 1..20)) {
             sets.iter_mut().zip(100..).for_each(|(set, own)| _ = set.insert(own));

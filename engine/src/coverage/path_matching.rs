@@ -6,18 +6,20 @@ use foldhash::HashMap;
 /// A repository file that ends in the same way as a report's path.
 struct Match<'a> {
     file: usize,
-    /// The number of trailing components (folders and file name) that the two share.
+    /// The number of trailing components (folders and file name) that the coverage report's path
+    /// shares with the repository file's.
     shared: usize,
     is_same_case: bool,
-    /// The components before the shared ones, in the report's path and in the file's.
+    /// The leading folders that are left once the common ending is removed, first from the coverage
+    /// report's path and then from the repository file's.
     roots: (&'a [&'a str], &'a [&'a str]),
 }
 
 /// Matches each of a report's `paths` to the one among `files` that shares the longest suffix with
 /// it, or to `None`.
 ///
-/// A tie goes to the file whose pair of root folders explains the most paths. If that ties too, the
-/// path is left unmatched.
+/// A tie goes to the file whose mapping of leading folders, such as `/ci/app` to `src`, also fits
+/// the most other paths. If that ties too, the path is left unmatched.
 pub fn match_paths<'f>(paths: &[String], files: &'f [String]) -> Vec<Option<&'f str>> {
     let [path_parts, file_parts] =
         [paths, files].map(|all| all.iter().map(|path| parts(path)).collect::<Vec<_>>());

@@ -10,8 +10,9 @@ use foldhash::HashMap;
 use crate::history::Test;
 use crate::history::test_name::{SEPARATORS, split_arguments, split_file};
 
-/// The most parts of a name at which a partial match may start or end. A name in prose has a part
-/// for each word, and indexing every sequence of them would take too long.
+/// How many leading parts of a test's name (package, class and so on) a partial match may start or
+/// end at. A name in prose has a part for each word, and indexing every sequence of them would take
+/// too long.
 const MOST_PARTS: usize = 12;
 
 /// A test's name split into its parts, with its arguments as they were written.
@@ -87,8 +88,9 @@ impl<'a> SplitName<'a> {
         normalize(&self.parts.join("_")) + self.arguments
     }
 
-    /// Returns the key of each consecutive sequence of the name's parts. A sequence that reaches
-    /// the end of the name is returned both with and without the arguments.
+    /// Returns a normalized lookup key for each consecutive sequence of a test name's parts, such
+    /// as `a`, `a_b` and `b` for `a.b`. A sequence that reaches the end of the name is returned
+    /// both with and without the test's arguments.
     fn sequences(&self) -> Vec<String> {
         let Self { parts, arguments } = self;
         let mut sequences = Vec::new();
@@ -113,8 +115,8 @@ fn normalize(text: &str) -> String {
 mod tests {
     use crate::history::Test;
 
-    /// Checks which tests each name matches. A test is written as `suite::case`, as a suite alone,
-    /// or as a bare name after `=`.
+    /// Checks which of `tests` each name from a coverage report matches. A test is written as
+    /// `suite::case`, as a suite alone, or as a bare name after `=`.
     fn assert_matches(tests: &[&str], expected: &[(&str, &[usize])]) {
         let test = |name: &&str| match (name.strip_prefix('='), name.split_once("::")) {
             (Some(name), _) => Test::named(name),

@@ -28,7 +28,8 @@ pub struct ContextCache<'a> {
 }
 
 impl<'a> ContextCache<'a> {
-    /// Creates an empty cache for the history that has these names.
+    /// Creates an empty cache of tokenized test names and coverage, for the history whose tests are
+    /// in `names`.
     pub fn new(names: &'a Names) -> Self {
         Self { tokens: TokenCache::new(names), coverage_cache: CoverageCache::new(names) }
     }

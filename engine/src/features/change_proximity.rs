@@ -52,8 +52,8 @@ impl Proximity {
     }
 }
 
-/// Tokenizes a file's path, and drops the extension from its parts but not from its words. Also
-/// returns how many of the last parts are the file's own name.
+/// Splits a file's path into words and into components (`parts`), and drops the extension from the
+/// components only. Also returns how many of the last components make up the file's name.
 fn without_extension(file: &ChangedFile) -> (Tokens, usize) {
     let mut path = Tokens::of(&file.path);
     let name = file.path.rsplit('/').next().unwrap_or_default();
@@ -101,12 +101,13 @@ fn cosine_to(change: &[Term], names: &[Option<&Tokens>]) -> impl Fn(&[Term]) -> 
 /// have.
 #[derive(Default)]
 pub(super) struct TestFiles<'a> {
-    /// Files by their folder and name, which may match anywhere in a test's name.
+    /// The changed test files, keyed by parent folder and file name. Such a key may match anywhere
+    /// in a test's name.
     with_folder: HashMap<Vec<Term>, &'a ChangedFile>,
-    /// Files by their name alone, which may match only the start of a test's name, as when it has
-    /// no package.
+    /// The changed test files, keyed by file name alone. Such a key may match only the start of a
+    /// test's name, as when the test has no package.
     alone: HashMap<Vec<Term>, &'a ChangedFile>,
-    /// The lengths of the keys in both maps.
+    /// The distinct lengths, in path components, of the keys in `with_folder` and `alone`.
     lengths: BTreeSet<usize>,
 }
 
@@ -157,7 +158,8 @@ fn whole_terms(parts: &[Part]) -> Vec<Term> {
 }
 
 /// The folders and files of the changed paths, for measuring a test's distance to them. Tests and
-/// sources are under different roots, so each is identified by its name alone.
+/// sources are under different roots, so a folder or file is identified by its name alone, not by
+/// its full path.
 #[derive(Default)]
 struct PathTree {
     /// For each folder or file, the fewest steps from it down to a changed file.
@@ -177,7 +179,8 @@ impl PathTree {
         self.below_root = Some(self.below_root.map_or(steps, |least| steps.min(least)));
     }
 
-    /// Returns the fewest steps up from a test and then down to a changed file.
+    /// Returns the fewest steps through the folder tree from the test with this name to a changed
+    /// file, going up and then down. Returns `None` if no file changed.
     fn distance(&self, name: &[Part]) -> Option<u32> {
         // The parts after `test_foo` or `FooTest` name things inside that file.
         let file = name.iter().position(|part| part.target.is_some() && part.has_test_word());

@@ -26,8 +26,8 @@ pub struct FeatureTracker {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct VariantHistory {
     clock: WindowClock,
-    /// Each test's runs in this variant, and the last build that ran it here. That build's number
-    /// is counted over all variants.
+    /// Each test's runs in this variant (CI configuration), and the number of the last build that
+    /// ran it here. That number counts the builds of all variants.
     tests: HashMap<TestId, (Runs, u32)>,
 }
 
@@ -125,8 +125,8 @@ impl AllVariants {
 }
 
 impl RunCounts {
-    /// Returns the failure rate after subtracting some runs and their failures, or `None` if no
-    /// runs are left.
+    /// Returns a test's failure rate without the `(runs, failures)` in `own`, which are one
+    /// variant's part of the totals. Returns `None` if no runs are left.
     fn fail_rate_without(self, own: Option<(u32, u32)>) -> Option<f64> {
         let (runs, failures) = own.unwrap_or_default();
         (self.runs > runs)

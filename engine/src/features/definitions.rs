@@ -14,7 +14,8 @@ pub(super) struct Inputs<'a> {
     /// The test's earlier runs in this variant, if it has any.
     pub(super) runs: Option<&'a Runs>,
     pub(super) windows: [Window; 3],
-    /// Of the other variants that ran the test in its latest build, the share in which it failed.
+    /// The share of the other variants (CI configurations) in which the test failed, among those
+    /// that ran it in the latest build that had it.
     pub(super) others_last_failed: Option<f64>,
     /// The share of the test's runs in other variants that failed.
     pub(super) others_fail_rate: Option<f64>,

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::history::{Change, ChangedFile, Renumber, Renumbering, TestId};
 
-/// Changes with more files than this are not counted. They say little about any one file, and
-/// counting them would take files × failures.
+/// The most files that a build may change and still count toward per-file failure rates. A larger
+/// change says little about any one file, and counting it would take files × failures.
 const MOST_FILES: usize = 100;
 
 /// The failures that have accompanied each file's changes, by the file's path.
@@ -16,24 +16,25 @@ pub(super) struct FileHistory(HashMap<String, FileCounts>);
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct FileCounts {
     changes: u32,
-    /// For each test: in how many of the file's changes it failed, and in how many it failed after
-    /// a pass.
+    /// For each test: in how many of the builds that changed this file it failed, and in how many
+    /// of them it failed after passing its previous run.
     tests: HashMap<TestId, (u32, u32)>,
 }
 
-/// How often a test failed when a change's files changed before. Each rate is the greatest over
-/// those files.
+/// How often a test failed in the earlier builds that changed the same files as this one. Each rate
+/// is computed for each changed file, and the greatest is kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct FileRates {
-    /// The share of a file's earlier changes in which the test failed.
+    /// The share of the earlier builds that changed a file in which the test failed.
     pub(super) failed: f64,
-    /// The share of a file's earlier changes in which the test failed after a pass.
+    /// The share of the earlier builds that changed a file in which the test failed after passing
+    /// its previous run.
     pub(super) broke: f64,
 }
 
 impl FileHistory {
-    /// Returns a function from a test to its failure rates with this change's files, or `None` if
-    /// none of them has changed before.
+    /// Returns a function that gives a test's failure rates in the earlier builds that changed the
+    /// same files as `change`. Returns `None` if none of those files has changed before.
     pub(super) fn rates(&self, change: &Change) -> Option<impl Fn(TestId) -> FileRates + use<>> {
         let mut known = change.files.iter().filter_map(|file| self.counts(file)).peekable();
         known.peek()?;

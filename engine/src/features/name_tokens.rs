@@ -11,7 +11,8 @@ use crate::history::{Names, TestId};
 /// The hash of a word, or of several words joined together.
 pub(super) type Term = u64;
 
-/// Words that only mark a name as a test's when they are at either end of it.
+/// Words that mark a name as a test's when they start or end it, as in `FooTest`. They are dropped
+/// there to find the name of what is tested.
 const TEST_WORDS: [&str; 7] = ["test", "tests", "spec", "specs", "it", "unittest", "testing"];
 
 /// Matches the suffix of `foo.test.js`, whose first dot does not separate folders or packages.
@@ -28,7 +29,7 @@ pub struct TokenCache<'a> {
 
 /// A test's name or a file's path, split into words and into parts.
 pub(super) struct Tokens {
-    /// Every word, sorted, with repeats.
+    /// The hash of every word in the name or path, sorted, with repeats.
     pub(super) words: Vec<Term>,
     /// The folders, packages, classes and the like, outermost first.
     pub(super) parts: Vec<Part>,
@@ -38,7 +39,8 @@ pub(super) struct Tokens {
 #[derive(Clone, Copy)]
 pub(super) struct Part {
     pub(super) whole: Term,
-    /// The thing that the part tests: `foo` for `FooTest` or `test_foo`. `None` for `tests`.
+    /// The hashed name of what this component tests: `foo` for `FooTest` or `test_foo`. `None` if
+    /// it has only words such as `tests`.
     pub(super) target: Option<Term>,
 }
 

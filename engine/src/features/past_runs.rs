@@ -30,7 +30,7 @@ pub struct TestRun {
 pub(super) struct Runs {
     pub(super) count: u32,
     pub(super) totals: Totals,
-    /// The number of latest runs that had the same verdict.
+    /// The number of consecutive runs, up to the latest, that all passed or all failed.
     pub(super) streak: u32,
     pub(super) last_build: u32,
     pub(super) last_failure: Option<u32>,
@@ -38,10 +38,11 @@ pub(super) struct Runs {
     last_transition: Option<u32>,
     decayed_failures: f64,
     decayed_runs: f64,
-    /// The test's builds that a window can still include, each with the totals of all runs before
-    /// it.
+    /// The numbers of the builds that ran the test and may still be in a time window (at most 90
+    /// days), each with the totals of all the test's runs before it.
     builds: VecDeque<(u32, Totals)>,
-    /// The build and duration of each run that was longer than all the runs after it.
+    /// The build number and duration of each run that was longer than all the runs after it, for
+    /// finding the longest run in a time window.
     longest: VecDeque<(u32, f64)>,
 }
 
@@ -54,7 +55,8 @@ pub(super) struct Totals {
     time: Duration,
 }
 
-/// The seven features that the SAP HANA study computes for each time window.
+/// Seven features of a test's runs in one time window, such as the last 30 days. They are from a
+/// study of test prioritization at SAP HANA.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Window {
     pub(super) age: Option<f64>,
@@ -75,7 +77,8 @@ impl Runs {
         self.decayed_failures / self.decayed_runs
     }
 
-    /// Summarizes the runs from build `first` onward. Ages are counted back from build `now`.
+    /// Computes a test's features over its runs from build number `first` onward. Ages, such as
+    /// that of its last failure, are counted in builds back from build `now`.
     pub(super) fn window(&self, first: u32, now: u32) -> Window {
         let start = self.runs_before(first);
         let Some(&(first_run, before)) = self.builds.get(start) else { return Window::default() };

@@ -8,25 +8,28 @@ use std::collections::VecDeque;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-/// The windows' lengths, in days. Until some build has a date, they count builds instead.
+/// The lengths, in days, of the time windows over which a test's past runs are summarized. Until
+/// some build has a date, they count builds instead.
 const WINDOWS: [u32; 3] = [10, 30, 90];
-/// A run is kept while it is in a window of any of this many latest builds, since some of their
-/// dates may be too late.
+/// How many of the latest builds decide when an old test run can be forgotten. It is kept while it
+/// is in the 90-day window of any of them, since some of their dates may be too late.
 const LATEST_BUILDS: u32 = 32;
 
-/// Counts one variant's builds, and keeps enough of their dates to find where each window starts.
+/// Counts one variant's builds, and keeps enough of their dates to find which build starts each
+/// time window (the last 10, 30 and 90 days).
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct WindowClock {
     /// The number of the next build, counted from 0.
     pub(super) build: u32,
-    /// The earliest build that any window can still include.
+    /// The number of the earliest build that the longest time window (90 days) can still include.
     pub(super) horizon: u32,
     /// The number and date of each build that is dated earlier than all the builds after it.
     oldest: VecDeque<(u32, Option<Timestamp>)>,
 }
 
 impl WindowClock {
-    /// Returns the first build of each window, for a next build that starts at `started_at`.
+    /// Returns the number of the first build within 10, 30 and 90 days of a next build that starts
+    /// at `started_at`.
     pub(super) fn windows(&self, started_at: Option<Timestamp>) -> [u32; 3] {
         WINDOWS.map(|length| self.first_within(length, self.date(started_at)))
     }

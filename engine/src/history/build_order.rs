@@ -18,7 +18,8 @@ pub struct UnorderedBuild {
 /// A build's name, and its start time if that is known.
 pub(super) type BuildStart<'a> = (&'a str, Option<Timestamp>);
 
-/// Builds whose names have one pattern: the numbers in each name, and the build's index.
+/// Builds whose names differ only in their numbers, such as `run-9` and `run-10`. Each entry has
+/// the numbers in a build's name, and the build's index.
 type Series = Vec<(Vec<u128>, usize)>;
 
 /// Orders builds, given the name and start time of each. Returns the indexes of the builds that can
@@ -37,7 +38,8 @@ pub(super) fn is_mostly_numbered(numbered: usize, builds: usize) -> bool {
     2 * numbered > builds
 }
 
-/// Returns the series that most builds belong to, sorted by number, or else an empty one.
+/// Returns the builds whose names differ only in their numbers (`run-9`, `run-10`), sorted by
+/// number, if more than half of all builds share one such pattern. Otherwise the list is empty.
 pub(super) fn main_series(builds: &[BuildStart<'_>]) -> Series {
     // Numbers compare only in names of one pattern: `main-7` says nothing of `pr-9`.
     let mut by_pattern: BTreeMap<String, Series> = BTreeMap::new();
@@ -54,8 +56,9 @@ pub(super) fn main_series(builds: &[BuildStart<'_>]) -> Series {
     series
 }
 
-/// Orders the builds in `series` by number, and fits the others in by start time. Returns the
-/// indexes of the ordered builds, oldest first, and then the indexes of the rest.
+/// Orders the numbered builds in `series` by number, and fits the other builds in by start time.
+/// Returns the indexes of the ordered builds, oldest first, and then those of the builds that
+/// cannot be ordered.
 pub(super) fn sort_builds(builds: &[BuildStart<'_>], series: &Series) -> (Vec<usize>, Vec<usize>) {
     let mut ranks = vec![None; builds.len()];
     for (rank, &(_, index)) in series.iter().enumerate() {
@@ -94,8 +97,9 @@ fn are_hashes<'a>(mut names: impl Iterator<Item = &'a str> + Clone) -> bool {
     hash.is_some_and(|hash| names.all(|name| is_hex(name) && name.len() == hash.len()))
 }
 
-/// Whether the names in a series could all be dates with the year last, and would then come in
-/// another order. `1.2.10` and `1.2.11` need no such care: they agree as versions and as dates.
+/// Whether the numbered build names in `series` could all be dates with the year last, such as
+/// `17.05.2024`, and would sort differently as dates than as numbers. `1.2.10` and `1.2.11` need no
+/// such care: they agree as versions and as dates.
 fn is_reordered_as_dates(builds: &[BuildStart<'_>], series: &Series) -> bool {
     let dates = series.iter().map(|(numbers, index)| as_date(numbers, builds[*index].0));
     dates.collect::<Option<Vec<_>>>().is_some_and(|dates| {

@@ -11,12 +11,12 @@ use super::build_order::{
 };
 
 /// A fixed-size summary of a history's first builds, from which later builds can be ordered as
-/// [`order_builds`](crate::history::order_builds) would order them. It works if every build is
-/// numbered in one series, or if at least half have no number.
+/// [`order_builds`](crate::history::order_builds) would order them. It works if all build names
+/// differ only in their numbers (`run-9`, `run-10`), or if at least half have no number.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct BuildOrderPrefix {
     counts: NameCounts,
-    /// The name and start time of the newest build in the prefix.
+    /// The name and start time of the newest of the builds summarized so far.
     last: Option<(String, Option<Timestamp>)>,
 }
 
@@ -24,28 +24,28 @@ pub struct BuildOrderPrefix {
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct NameCounts {
     builds: usize,
-    /// How many names look numbered, in any pattern.
+    /// How many build names hold a build number, whatever the text around it.
     numbered: usize,
-    /// The first numbered name, without its digits.
+    /// The first build name that holds a number, without its digits: `run-` for `run-9`.
     pattern: String,
-    /// How many names have that pattern.
+    /// How many numbered build names equal `pattern` once their digits are removed.
     in_series: usize,
-    /// How many names may be dates with the year last. If all may, their numbers may not give their
-    /// order.
+    /// How many build names may be dates with the year last, such as `17.05.2024`. If all may be,
+    /// sorting by their numbers may give the wrong order.
     dates: usize,
 }
 
 impl BuildOrderPrefix {
-    /// Appends builds to the prefix. They must be in order.
+    /// Adds the history's next builds to this summary. They must be oldest first.
     pub fn extend(&mut self, builds: &[BuildStart<'_>]) {
         builds.iter().for_each(|(name, _)| self.counts.add(name));
         self.last =
             builds.last().map(|&(name, start)| (name.to_owned(), start)).or(self.last.take());
     }
 
-    /// Orders builds that follow the prefix, and returns their indexes, oldest first. Returns
-    /// `None` if the prefix is empty, if one of them may belong inside it, or if only the whole
-    /// history can tell.
+    /// Orders new builds that follow the ones summarized here, and returns their indexes, oldest
+    /// first. Returns `None` if no build is summarized yet, if a new build may be older than a
+    /// summarized one, or if only the whole history can tell.
     pub fn order_next(&self, builds: &[BuildStart<'_>]) -> Option<Vec<usize>> {
         let mut counts = self.counts.clone();
         builds.iter().for_each(|(name, _)| counts.add(name));

@@ -1,4 +1,5 @@
-//! Collects test results in any order, and turns them into a canonical [`History`].
+//! Collects test results in any order, and turns them into a [`History`] whose builds are sorted
+//! oldest first and whose tests are sorted by name.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -50,11 +51,12 @@ pub struct HistoryBuilder {
 /// Collects the results and details of one job. Get one from [`HistoryBuilder::job`].
 pub struct JobBuilder {
     job: Job,
-    /// The results' positions in the running order, for as long as they count up by one. Usually
-    /// all of them do, and so take no memory. With no positions, results ran in the order in which
-    /// they were added.
+    /// The running-order positions of the job's first results, for as long as they count up by one.
+    /// Usually all of them do, and so take no memory. With no positions, results ran in the order
+    /// in which they were added.
     first_positions: Range<u64>,
-    /// The positions of the results after those in `first_positions`.
+    /// The running-order positions of the job's remaining results, from the first that did not
+    /// continue the range in `first_positions`.
     later_positions: Vec<u64>,
 }
 
@@ -110,7 +112,8 @@ impl HistoryBuilder {
         self.build_positions.insert(build, position);
     }
 
-    /// Returns the id of the variant called `name`. Adds the variant if it is new.
+    /// Returns the id of the variant (CI configuration, such as `linux`) called `name`. Adds the
+    /// variant if it is new.
     pub fn variant(&mut self, name: &str) -> VariantId {
         VariantId::new(self.variants.intern(name, |name| name))
     }
@@ -198,7 +201,7 @@ impl JobBuilder {
         }
     }
 
-    /// Sets the tests that a budget left out of the job.
+    /// Sets the tests that the job did not run because they did not fit its test budget.
     pub fn set_deferred(&mut self, tests: Vec<TestId>) {
         self.job.deferred = tests;
     }

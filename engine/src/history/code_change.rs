@@ -108,12 +108,14 @@ impl ChangedFile {
 }
 
 impl Hunk {
-    /// Returns the replaced lines of the base commit. An empty range is the gap before its start.
+    /// Returns the line numbers in the base commit that the hunk replaces or removes. For an
+    /// insertion the range is empty, and starts at the line after the insertion point.
     pub fn old_range(self) -> Range<u32> {
         range(self.old_start, self.old_lines)
     }
 
-    /// Returns the added lines. An empty range is the gap before its start.
+    /// Returns the line numbers in the new file that the hunk adds. For a deletion the range is
+    /// empty, and starts at the line after the deleted ones.
     pub fn new_range(self) -> Range<u32> {
         range(self.new_start, self.new_lines)
     }

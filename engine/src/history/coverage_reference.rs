@@ -13,8 +13,9 @@ use crate::matrix::Coverage;
 pub struct BuildCoverage {
     /// The coverage, which is usually that of an earlier commit.
     pub measured: LazyCoverage,
-    /// The build's change, with its old side translated to the coverage's paths and line numbers.
-    /// If this is `None`, the build's change is used as it is.
+    /// The build's diff, with its paths and line numbers before the change translated to those of
+    /// the commit whose coverage was measured. If this is `None`, the build's diff is used as it
+    /// is.
     pub mapped_change: Option<Change>,
 }
 

@@ -1,4 +1,4 @@
-//! Tracks which tests a variant's next build is expected to have.
+//! Tracks which tests the next build of a variant (a CI configuration) is expected to have.
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::test_name::split_arguments;
 use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, Unit};
 
-/// A test has probably been removed if it fitted the budget this many times in a row and never ran.
-/// Fewer misses could be runs that stopped at their first failure.
+/// How many times in a row a test must fit the budget and yet not run before it is taken to have
+/// been removed. Fewer misses could be runs that stopped at their first failure.
 const MISSES_IF_GONE: u8 = 3;
-/// In a project that never passes, a test counts as removed once this many jobs in a row have
-/// lacked it.
+/// How many failing jobs in a row must lack a test before it counts as removed. This is for
+/// projects that never have a passing job, which would show the full list of tests.
 const ABSENCES_IF_GONE: u8 = 10;
 
 /// The tests that one variant's next build is expected to have.
@@ -21,9 +21,11 @@ const ABSENCES_IF_GONE: u8 = 10;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
-    /// For each test, how many failing jobs in a row should have had it and did not.
+    /// For each test, how many failing jobs in a row lacked it, although they had most of the other
+    /// tests and reached its module.
     absences: HashMap<TestId, u8>,
-    /// For each test, how many chances to run it has missed since it last ran.
+    /// For each test, how many jobs since its last run had room for it in their budget and did not
+    /// run it. A test that the runner skips goes straight to the limit, `MISSES_IF_GONE`.
     misses: HashMap<TestId, u8>,
     /// For each test that has ever failed in this variant, the number of failures in its last run.
     failures: HashMap<TestId, u32>,
@@ -33,13 +35,14 @@ pub struct CurrentTests {
     unreached: HashMap<String, Vec<TestId>>,
 }
 
-/// Identifies a build's branch and pull request. It is text, since JSON has no other kind of key.
+/// Returns a map key that identifies a build's branch and pull request. It is text, since JSON has
+/// no other kind of key.
 fn branch_key(branch: Option<&str>, pull_request: Option<u64>) -> String {
     format!("{branch:?} {pull_request:?}")
 }
 
 impl CurrentTests {
-    /// Returns the expected tests, sorted by id.
+    /// Returns the tests that the variant's next build is expected to have, sorted by id.
     pub fn tests(&self) -> &[TestId] {
         &self.tests
     }
@@ -104,8 +107,9 @@ impl CurrentTests {
         self.update_unreached(job, branch_key(build.branch.as_deref(), build.pull_request));
     }
 
-    /// Drops the missing tests of each [`family`] in which the job has at least as many new names
-    /// as missing ones. That happens when a name contains a time or a random value.
+    /// Stops expecting tests that the job seems to have under new names, as happens when a name
+    /// contains a time or a random value. Missing tests are dropped if the job has at least as many
+    /// new tests with the same stable part of the name (see [`family`]).
     fn drop_replaced(&mut self, in_job: &[TestId], names: &Names) {
         let mut surplus: HashMap<String, isize> = HashMap::default();
         for &new in in_job.iter().filter(|test| self.tests.binary_search(test).is_err()) {
@@ -121,8 +125,8 @@ impl CurrentTests {
         self.tests.retain(|test| !is_missing(test) || surplus[&family(names.test(*test))] < 0);
     }
 
-    /// Drops the tests that too many jobs in a row should have had. A job should have had a test if
-    /// it has most of the other tests, and reached the test's module.
+    /// Stops expecting the tests that have been missing from too many jobs in a row. A job counts
+    /// against a test only if it has most of the other tests, and reached the test's module.
     fn drop_long_absent(&mut self, in_job: &[TestId], names: &Names) {
         if 2 * in_job.len() <= self.tests.len() {
             return;
@@ -140,8 +144,8 @@ impl CurrentTests {
         self.absences.retain(|_, absences| *absences < ABSENCES_IF_GONE);
     }
 
-    /// Updates the tests that a branch's jobs did not reach. A test that this job was told to leave
-    /// out is not added, but stays if it was already listed.
+    /// Updates a branch's list of the tests that its jobs stopped before reaching. A test that this
+    /// job was told to leave out is not added, but stays if it was already listed.
     fn update_unreached(&mut self, job: &Job, branch: String) {
         let reported = sorted(job.results.iter().map(|result| result.test).collect());
         let deferred = sorted(job.deferred.clone());

@@ -25,7 +25,8 @@ id! {
     BuildId
 }
 id! {
-    /// A variant's index among its history's variants, which are sorted by name.
+    /// The index of a variant (a CI configuration) among its history's variants, which are sorted
+    /// by name.
     VariantId
 }
 id! {

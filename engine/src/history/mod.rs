@@ -1,6 +1,6 @@
 //! A project's test history in memory: builds, variants, tests and results.
 //!
-//! A [`Build`] is one CI cycle. It has a [`Job`] for each variant (a configuration, such as a
+//! A [`Build`] is one run of CI. It has a [`Job`] for each variant (a configuration, such as a
 //! platform or a compiler), and each job has a [`TestResult`] for each test. Start with
 //! [`HistoryBuilder`], which collects results into a [`History`].
 //!
@@ -52,14 +52,15 @@ pub struct History {
     jobs: Vec<Job>,
 }
 
-/// The variants and tests that a history's ids refer to. Both lists are sorted by name.
+/// The variants (CI configurations) and tests that a history's ids refer to. Both lists are sorted
+/// by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Names {
     variants: Vec<String>,
     tests: Vec<Test>,
 }
 
-/// One CI cycle: what was built, and when. Its test results are in its [`Job`]s.
+/// One run of CI: what was built, and when. Its test results are in its [`Job`]s.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Build {
     /// The build's name or number in the CI service, unique in the history.
@@ -78,7 +79,7 @@ pub struct Build {
     pub coverage: Option<BuildCoverage>,
 }
 
-/// A test, which is what a policy orders: either a whole suite or one case of it.
+/// A test, which is the smallest thing that is ranked: either a whole suite or one case of it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Test {
     /// The test's name, unique in the history. Many datasets have nothing else.
@@ -112,12 +113,13 @@ impl Test {
     }
 }
 
-/// The test results of one variant of one build, with its shards and retries merged.
+/// The test results of one build in one variant (a CI configuration, such as a platform), with its
+/// shards and retries merged.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {
     /// The build that the job belongs to.
     pub build: BuildId,
-    /// The variant that the job ran.
+    /// The variant (CI configuration) that the job ran in.
     pub variant: VariantId,
     /// When the job started, if known.
     pub started_at: Option<Timestamp>,
@@ -125,7 +127,8 @@ pub struct Job {
     pub status: Option<JobStatus>,
     /// One result for each test, in the order in which the tests ran.
     pub results: Vec<TestResult>,
-    /// The tests that a budget left out of the job. Empty unless that was recorded with the job.
+    /// The tests that the job did not run because they did not fit its test budget. Empty unless
+    /// that was recorded with the job.
     pub deferred: Vec<TestId>,
 }
 
@@ -162,8 +165,8 @@ impl Job {
         self.results.iter().any(|result| result.faults() > 0)
     }
 
-    /// Returns the results of the tests that a policy orders, which leaves out skipped tests and
-    /// empty suites.
+    /// Returns the results of the tests that really ran, and so can be ranked. Skipped tests and
+    /// empty suites are left out.
     pub fn candidates(&self) -> impl Iterator<Item = &TestResult> {
         self.results.iter().filter(|result| result.is_candidate())
     }
@@ -265,8 +268,8 @@ impl History {
         &self.jobs
     }
 
-    /// Makes every build use this coverage. Each change's line numbers are assumed to match the
-    /// coverage's.
+    /// Makes `measured` the per-test coverage of every build. The line numbers in each build's diff
+    /// are assumed to match the coverage's.
     pub fn apply_coverage(&mut self, measured: &LazyCoverage) {
         let coverage = Some(BuildCoverage { measured: measured.clone(), mapped_change: None });
         self.builds.iter_mut().for_each(|build| build.coverage.clone_from(&coverage));

@@ -24,7 +24,8 @@ pub trait Renumber {
 }
 
 impl History {
-    /// Returns this history with every test and variant of `names` among its own.
+    /// Returns this history extended with the tests and variants of `names` that it lacks, and with
+    /// its ids renumbered to match. It is borrowed if it lacks none.
     pub(crate) fn including(&self, names: &Names) -> Cow<'_, Self> {
         let mut own = self.names.tests.iter();
         if names.tests.iter().all(|test| own.any(|other| other.name == test.name))

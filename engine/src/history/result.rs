@@ -7,8 +7,8 @@ use super::TestId;
 const UNKNOWN_COUNT: u32 = u32::MAX;
 const UNKNOWN_SECONDS: f64 = -1.0;
 
-/// How a test ended. The order is skipped, passed, failed, and the greatest of several verdicts is
-/// their joint verdict.
+/// How a test ended. Verdicts compare as skipped < passed < failed, and several combine into the
+/// greatest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -22,7 +22,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    /// Returns the verdict as datasets spell it.
+    /// Returns the verdict's name in lower case, as dataset files spell it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Skipped => "skipped",
@@ -83,8 +83,8 @@ impl TestResult {
         (self.failures != UNKNOWN_COUNT).then_some(self.failures.into())
     }
 
-    /// Whether a policy orders this result's test. Skipped tests, and passing results with no
-    /// cases, are never ordered.
+    /// Whether this result's test really ran, and so is one to rank. Skipped tests, and passing
+    /// results with no cases, are never ranked.
     pub fn is_candidate(&self) -> bool {
         match self.verdict {
             Verdict::Failed => true,
@@ -118,8 +118,8 @@ impl TestResult {
     }
 }
 
-/// The values in a test's result that merging combines. It is generic, so that results as a runner
-/// printed them and results in a history merge by one rule.
+/// The fields of a test's result that are combined when the test is reported twice. It is generic,
+/// so that results parsed from a runner's output and results in a history merge by one rule.
 pub struct ResultValues<V, N> {
     /// The verdict, of a type in which a worse verdict is greater.
     pub verdict: V,

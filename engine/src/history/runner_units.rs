@@ -1,4 +1,5 @@
-//! Works out which tests a runner keeps together as a unit, and where it can move each unit.
+//! Works out which tests a test runner can only reorder as a whole (a unit, such as a file or a
+//! class), and where it can move each unit.
 //!
 //! A history does not name its runner, so this uses only a test's suite, case and module. A suite
 //! of no known kind is one unit, which understates what a runner could do rather than overstating
@@ -12,7 +13,8 @@ const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
 /// A group of tests that a runner moves as one, without changing their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unit<'a> {
-    /// A single test: CTest's, nextest's, or one that has only a name.
+    /// A test that can be reordered by itself: a CTest or nextest test, or one of which only the
+    /// name is known.
     Test(&'a str),
     /// A pytest file, written with dots between its folders, or a Jest file.
     File(&'a str),
@@ -24,7 +26,7 @@ pub(crate) enum Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// Returns the unit that contains `test`.
+    /// Returns the group that a test runner moves `test` with, such as its file or class.
     pub fn of(test: &'a Test) -> Self {
         let case = test.case.as_deref();
         let module = test.module.as_deref();
@@ -46,8 +48,8 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// Returns the module that the unit cannot be moved out of. Modules run in the build's own
-    /// order.
+    /// Returns the Maven module or Gradle project that this group of tests cannot be moved out of,
+    /// if any. Modules run in the order that the build tool chooses.
     pub fn module(self) -> Option<&'a str> {
         match self {
             Self::Suite { module, .. } => module,
@@ -55,7 +57,8 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// Returns the unit's Go package. Packages can be reordered, but not interleaved.
+    /// Returns the Go package of this group of tests, if it is a Go test function. Packages can be
+    /// reordered, but not interleaved.
     pub fn package(self) -> Option<&'a str> {
         match self {
             Self::Function { package, .. } => Some(package),
@@ -116,7 +119,8 @@ fn top_class(suite: &str) -> &str {
 mod tests {
     use super::{Test, Unit};
 
-    /// Checks the unit of a test named `name`, given as its suite, case and module.
+    /// Checks which group, such as a file or class, a test is reordered with. The test is called
+    /// `name`, and `parts` are its suite, case and module.
     fn check(parts: [&str; 3], expected: Unit<'_>) {
         let [suite, case, module] = parts.map(|part| (!part.is_empty()).then(|| part.to_owned()));
         let test = Test { name: "name".to_owned(), suite, case, module };

@@ -21,9 +21,9 @@ pub struct TestProfile {
     /// The number of runs in which the test both failed and passed, or had the opposite verdict to
     /// its last run on the same commit.
     pub flaky: usize,
-    /// Whether the test's unit, such as its file, had a different verdict when it was moved than in
-    /// the runner's own order. A history alone does not show this, so it is false unless reordered
-    /// runs were checked.
+    /// Whether the test's file, class or other group had a different verdict when the tests were
+    /// reordered than in the runner's default order. A history alone does not show this, so it is
+    /// false unless reordered runs were checked.
     pub depends_on_order: bool,
     /// The number of runs whose verdict differed from the previous run's in the same variant.
     pub verdict_changes: usize,

@@ -67,8 +67,8 @@ fn span(length: usize, generator: &mut Generator) -> std::ops::Range<usize> {
     one.min(other)..one.max(other) + 1
 }
 
-/// Applies partially matched crossover (Goldberg and Lingle, 1985): swaps items of `order` until
-/// `genes` are at `start`.
+/// Applies partially matched crossover (Goldberg and Lingle, 1985): swaps items of the permutation
+/// `order` until it has `genes`, a slice of the other parent, at index `start`.
 fn crossover(order: &mut [usize], genes: &[usize], start: usize) {
     let mut positions = vec![0; order.len()];
     order.iter().enumerate().for_each(|(position, &gene)| positions[gene] = position);

@@ -113,8 +113,8 @@ fn dot(weights: &[f64], features: &[f64]) -> f64 {
 mod tests {
     use super::{Logistic, sigmoid};
 
-    /// Returns ten rows with the feature, of which `marked` are true, and ten without it, of which
-    /// `plain` are.
+    /// Returns 20 labelled training rows: ten with the second feature set, of which `marked` are
+    /// labelled true, and ten without it, of which `plain` are labelled true.
     fn batch(marked: usize, plain: usize) -> Vec<([f64; 2], bool)> {
         (0..10).flat_map(|row| [([1.0, 1.0], row < marked), ([1.0, 0.0], row < plain)]).collect()
     }

@@ -18,8 +18,8 @@ pub(crate) use neural_network::Network;
 pub(crate) use particle_swarm::Swarm;
 pub use trees::{Ensemble, Forest, LambdaMart, Queries};
 
-/// Returns the fewest solutions of this size that a thread should score at once. Handing a small
-/// one to another thread takes longer than scoring it.
+/// Returns the fewest candidate solutions (permutations or subsets of `size` items) that a thread
+/// should score at once. Handing a small one to another thread takes longer than scoring it.
 fn min_batch(size: usize) -> usize {
     (20_000 / size).max(1)
 }

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use crate::matrix::BitMask;
 
-/// The most subsets that a front keeps. Beyond this, the most crowded are dropped.
+/// The most subsets that a Pareto front keeps. Beyond this, those whose scores are closest to their
+/// neighbours' are dropped.
 const CAPACITY: usize = 100;
 
 /// A subset of the items, with its score on each objective.
@@ -16,8 +17,8 @@ pub(crate) struct Subset {
     size: usize,
 }
 
-/// The subsets that no other dominates, with the preferred one first. Of subsets with equal scores,
-/// only the smallest is kept.
+/// A Pareto front: the subsets that no other dominates, with the best by the objectives in their
+/// order of preference first. Of subsets with equal scores, only the smallest is kept.
 #[derive(Default)]
 pub(super) struct ParetoFront(pub(super) Vec<Subset>);
 

@@ -13,8 +13,8 @@ use crate::matrix::BitMask;
 const PARTICLES: usize = 40;
 const MUTATES_ONE_IN: usize = 6;
 
-/// 256 quantiles of the logistic distribution. A random one is below `v` with probability
-/// sigmoid(v).
+/// 256 quantiles of the logistic distribution, for drawing a particle's bits without computing a
+/// sigmoid. A random one is below a velocity `v` with probability sigmoid(v).
 static THRESHOLDS: LazyLock<[f32; 256]> = LazyLock::new(|| {
     std::array::from_fn(|index| ((index as f32 + 0.5) / (255.5 - index as f32)).ln())
 });
@@ -22,7 +22,7 @@ static THRESHOLDS: LazyLock<[f32; 256]> = LazyLock::new(|| {
 /// A particle swarm search for the non-empty subsets of some items that best trade off several
 /// objectives: the Pareto front.
 pub(crate) struct Swarm<F> {
-    /// The number of items, which must be above 0.
+    /// The number of items to choose subsets from, which must be above 0.
     pub items: usize,
     /// The function that scores a subset on each objective, in order of preference. Higher is
     /// better.
@@ -118,8 +118,8 @@ impl<F: Fn(&BitMask) -> Vec<f64> + Sync> Swarm<F> {
 }
 
 impl Particle {
-    /// Moves the particle one step toward its own best subset and `leader`. If it `mutates`, one
-    /// random item is flipped too.
+    /// Moves the particle one step toward the best subset that it has found and toward `leader`, a
+    /// subset on the Pareto front. If `mutates` is true, one random item is also added or removed.
     fn fly(&mut self, leader: &BitMask, mutates: bool) {
         let Self { position, velocity, best, generator } = self;
         let inertia = generator.random_range(0.1..0.5_f32);

@@ -70,7 +70,8 @@ impl BitSet {
         set
     }
 
-    /// Adds a word's bits to the set. Its index must not be below that of an earlier word.
+    /// Adds the bits of the 64-bit `word` at word `index` to the set. `index` must not be below
+    /// that of a word added earlier.
     #[inline]
     pub(super) fn push(&mut self, index: usize, word: u64) {
         match self.words.last_mut() {
@@ -114,8 +115,8 @@ impl BitMask {
         mask
     }
 
-    /// Creates the set of indexes below `width` for which `is_member` is true. It is called in
-    /// ascending order.
+    /// Creates the set of indexes below `width` for which `is_member` is true. `is_member` is
+    /// called in ascending order.
     pub fn from_fn(width: usize, mut is_member: impl FnMut(usize) -> bool) -> Self {
         let word = |start: usize| {
             let members = start..width.min(start + WORD);

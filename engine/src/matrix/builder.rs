@@ -1,7 +1,7 @@
 //! Collects coverage hits in any order, and turns them into a [`Coverage`].
 //!
-//! The columns are known only at the end. Until then, each set is stored as pages of 64 keys (line
-//! numbers, or checksums of method names), which is nearly as compact.
+//! A matrix's columns are known only at the end. Until then, each test's hits are stored as bitmaps
+//! (pages) of 64 line numbers, or of 64 checksums of method names, which is nearly as compact.
 
 use std::collections::BTreeSet;
 use std::mem::take;
@@ -12,7 +12,8 @@ use super::bits::{WORD, ones};
 use super::{BitSet, Coverage, CoverageMatrix};
 use crate::interned::Interned;
 
-/// Collects coverage hits in any order, and turns them into a [`Coverage`], which has an example.
+/// Collects coverage hits in any order, and turns them into a [`Coverage`]. See that type for an
+/// example.
 #[derive(Default)]
 pub struct CoverageBuilder {
     tests: Interned<String>,
@@ -26,14 +27,15 @@ pub struct CoverageBuilder {
 #[derive(Clone, Copy, Debug)]
 pub struct FileId(u32);
 
-/// What ran a line or a method.
+/// Which test, if any, ran a line or a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hit {
-    /// The test with this index, as returned by [`CoverageBuilder::test`], ran it.
+    /// The code ran in the test with this index, as returned by [`CoverageBuilder::test`].
     Test(usize),
-    /// It ran, but the report does not say in which test. See [`CoverageBuilder::assign_unnamed`].
+    /// The code ran, but the coverage report does not say in which test. See
+    /// [`CoverageBuilder::assign_unnamed`].
     Unnamed,
-    /// It is executable, but did not run.
+    /// The code is executable, but did not run.
     Never,
 }
 
@@ -46,8 +48,9 @@ struct MatrixBuilder {
     never: Pages,
 }
 
-/// A set of keys, as a list of pages. A page is a file's id and the number of a range of 64 keys,
-/// with a bit for each key of the range that is in the set.
+/// A set of source lines or methods, each keyed by its line number or its name's checksum. Each
+/// entry (page) has a file's id and the index of a range of 64 keys, with a bit for each key of the
+/// range that is in the set.
 #[derive(Default)]
 struct Pages(Vec<((u32, u32), u64)>);
 
@@ -71,20 +74,20 @@ impl CoverageBuilder {
         &self.files.items
     }
 
-    /// Records what ran one line of a file.
+    /// Records which test, if any, ran one line of a file.
     #[inline]
     pub fn line(&mut self, file: FileId, line: u32, hit: Hit) {
         self.lines.set(hit).insert(file, line);
     }
 
-    /// Records everything that ran the method called `name` in a file.
+    /// Records which tests, if any, ran the method called `name` in a file.
     pub fn method(&mut self, file: FileId, name: &str, hits: impl IntoIterator<Item = Hit>) {
         let checksum = crc32fast::hash(name.as_bytes());
         hits.into_iter().for_each(|hit| self.methods.set(hit).insert(file, checksum));
     }
 
-    /// Assigns the [unnamed](Hit::Unnamed) hits recorded so far to a test. With `None`, they count
-    /// as code that ran outside any test.
+    /// Assigns to `test` the [hits with no known test](Hit::Unnamed) that have been recorded so
+    /// far. With `None`, they count as code that ran outside any test.
     pub fn assign_unnamed(&mut self, test: Option<usize>) {
         for MatrixBuilder { rows, unnamed, outside, .. } in [&mut self.lines, &mut self.methods] {
             test.map_or(outside, |test| &mut rows[test]).merge(take(unnamed));
@@ -129,7 +132,8 @@ impl CoverageBuilder {
         self.methods.absorb(&other.methods, &files, &tests);
     }
 
-    /// Builds the coverage. Hits that are still unnamed count as code that ran outside any test.
+    /// Builds the coverage. Hits that still have no known test count as code that ran outside any
+    /// test.
     pub fn finish(mut self) -> Coverage {
         self.assign_unnamed(None);
         let mut files = self.files.items.clone();
@@ -164,7 +168,8 @@ impl Coverage {
 }
 
 impl MatrixBuilder {
-    /// Adds all of a finished matrix, whose files and tests have these ids in the builder.
+    /// Adds every hit in a finished coverage matrix. `files` and `tests` map its file and test
+    /// indexes to this builder's.
     fn absorb(&mut self, matrix: &CoverageMatrix, files: &[FileId], tests: &[Hit]) {
         let of_file = |(index, &file): (usize, &FileId)| {
             matrix.keys[matrix.columns_of(index)].iter().map(move |&key| (file, key))
@@ -258,7 +263,7 @@ impl Pages {
         other.0.into_iter().for_each(|(page, word)| self.add(page, word));
     }
 
-    /// Sorts the pages, and merges repeated ones.
+    /// Sorts the set's 64-bit bitmaps by file and range, and merges those of the same range.
     fn compact(&mut self) {
         self.0.sort_by_key(|&(page, _)| page);
         self.0.dedup_by(|(page, word), (kept_page, kept)| {

@@ -35,18 +35,20 @@ struct EncodedMatrix<B> {
     bands: Vec<B>,
 }
 
-/// 1,024 columns of every row. The code that ran outside the tests is an extra, last row.
+/// A slice of a coverage matrix that is compressed by itself: 1,024 adjacent columns of every row.
+/// The code that ran outside the tests is an extra, last row.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Band<B> {
-    /// For each row with a bit in this band: its distance from the previous such row (or from 0),
-    /// and a mask of its words that are not zero.
+    /// For each matrix row with a bit set in these 1,024 columns: its distance from the previous
+    /// such row (or from 0), and a mask of which of its 64-bit words are not zero.
     rows: Vec<(u32, u16)>,
     /// The words that are not zero, row by row, the lowest column first.
     words: B,
 }
 
 impl Coverage {
-    /// Encodes the coverage as bytes, compressing each band of columns with `compress`.
+    /// Encodes the coverage as bytes, compressing each block of 1,024 matrix columns with
+    /// `compress`.
     pub fn encode(&self, compress: Codec) -> io::Result<Vec<u8>> {
         let tests = self.tests.clone();
         let failed = self.failed.clone();
@@ -97,7 +99,8 @@ impl CoverageMatrix {
 }
 
 impl EncodedMatrix<&[u8]> {
-    /// Decodes the bands that hold these files' columns. Returns `None` if the matrix is damaged.
+    /// Decodes a coverage matrix, decompressing only the blocks of columns that belong to `files`.
+    /// Returns `None` if the matrix is damaged.
     fn decode(self, tests: usize, files: &[usize], decompress: Codec) -> Option<CoverageMatrix> {
         let Self { ends, keys, bands } = self;
         let mut matrix = CoverageMatrix { ends, keys, ..CoverageMatrix::default() };
@@ -159,7 +162,8 @@ pub(super) mod tests {
         assert_eq!((part.lines.rows[0].len(), &part.lines.rows[2]), (0, &whole.lines.rows[2]));
     }
 
-    /// Users have saved such bytes, so they must always stay readable.
+    /// Checks that coverage encoded in the first byte format still decodes. Users have saved such
+    /// bytes, so they must always stay readable.
     #[test]
     fn the_first_format_is_read() {
         let bytes = include_bytes!("coverage.postcard");

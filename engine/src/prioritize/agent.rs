@@ -1,4 +1,4 @@
-//! The agent, which takes one instance of a policy through builds.
+//! The agent, which runs one instance of a test-ordering policy through a sequence of builds.
 //!
 //! It has the policy rank each build, applies the budget, and shows the policy only the results of
 //! the tests that ran.
@@ -17,7 +17,7 @@ use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};
 use crate::interrupt;
 use crate::score::{PolicyTime, TestBudget};
 
-/// One instance of a policy, with the durations and failures that it has seen.
+/// One instance of a test-ordering policy, with the test durations and failures that it has seen.
 pub(crate) struct Agent {
     ranker: Ranker,
     is_custom: bool,
@@ -25,28 +25,31 @@ pub(crate) struct Agent {
     seen: Observations,
 }
 
-/// An agent's state in a checkpoint.
+/// The saved form of an [`Agent`]: what its policy has learned, and the durations and failures that
+/// it has seen.
 #[derive(Serialize, Deserialize)]
 pub(super) struct SavedAgent {
     policy_state: Vec<u8>,
     seen: Observations,
 }
 
-/// What stays the same for every build of one simulation.
+/// The settings that stay the same while a policy is run through a history's builds.
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
     pub(crate) history: &'a History,
     pub(crate) name_hashes: &'a [u64],
     pub(crate) context_cache: &'a ContextCache<'a>,
     pub(crate) budget: &'a TestBudget,
-    /// Whether the builds are only learned from, to prepare a live order or a selection.
+    /// Whether past builds are replayed only to learn from them, before ordering or selecting
+    /// tests, rather than to score the policy's orders.
     pub(crate) is_live: bool,
-    /// A selector to run before each job. Its selection has no effect on what runs.
+    /// A test selector to run before each job. Its choice is only reported, and has no effect on
+    /// which tests run.
     pub(crate) selector: Option<&'a Selector>,
-    /// Whether to skip the builds that have no scored failure.
+    /// Whether to skip the builds that have no failure that counts toward the scores.
     pub(crate) only_failing: bool,
-    /// Whether to also work out, for each failing job, the order that its runner could follow. The
-    /// policy does not learn from that order.
+    /// Whether to also work out, for each failing job, an order that its test runner could follow,
+    /// with files and classes kept whole. The policy does not learn from that order.
     pub(crate) with_runner_order: bool,
 }
 
@@ -74,7 +77,8 @@ impl Agent {
         Some(agent)
     }
 
-    /// Returns the policy, unless it is an oracle.
+    /// Returns the policy, or `None` if it is an oracle, which orders tests from their real results
+    /// and learns nothing.
     pub(super) fn learner(&self) -> Option<&dyn Prioritizer> {
         self.ranker.learner()
     }
@@ -90,8 +94,8 @@ impl Agent {
         Candidates::new(tests, &self.seen, job, rng)
     }
 
-    /// Orders one variant's build, runs it, and learns from what ran. Returns what ran, and the
-    /// time that the policy took.
+    /// Simulates one job: has the policy order its tests, applies the budget, and learns from the
+    /// tests that ran. Returns the order with what ran, and the time that the policy took.
     pub(super) fn run_variant<'c>(
         &mut self,
         variant: VariantId,
@@ -105,8 +109,9 @@ impl Agent {
         (executed, policy_time)
     }
 
-    /// Orders the union of a build's variants. Each variant then runs its own tests under its own
-    /// budget, and the policy learns from them all.
+    /// Simulates one build for a policy that all variants (CI configurations) share. The policy
+    /// orders their tests together, or each variant's apart if it prefers. Each variant then runs
+    /// its own tests under its own budget, and the policy learns from them all.
     pub(super) fn run_union<'c>(
         &mut self,
         union: &Cycle,
@@ -190,8 +195,8 @@ impl Agent {
         order
     }
 
-    /// Asks the policy for its order. One that repeats or omits a test would get wrong scores, so the
-    /// order of a user's own policy is checked.
+    /// Asks the policy to order the candidate tests. An order that repeats or omits a test would
+    /// get wrong scores, so this panics if a user's own policy returns one.
     pub(super) fn rank(&self, policy: &dyn Prioritizer, candidates: &Candidates<'_>) -> Vec<usize> {
         let order = policy.rank(candidates);
         if self.is_custom {

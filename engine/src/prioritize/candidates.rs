@@ -13,7 +13,8 @@ use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};
 use crate::score::TestBudget;
 
-/// What an agent has seen of the earlier builds, whatever its policy.
+/// The number of earlier builds, and the test durations and failures seen in them. These are
+/// tracked apart from what a policy learns.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Observations {
     pub(super) builds: u64,
@@ -88,7 +89,8 @@ impl<'a> Candidates<'a> {
         self.job.build_context
     }
 
-    /// Returns the job's variant, or `None` when WTS ranks the union of the variants.
+    /// Returns the job's variant (CI configuration), or `None` when the tests of all the build's
+    /// variants are being ranked together.
     pub fn variant(&self) -> Option<VariantId> {
         self.job.variant
     }
@@ -98,12 +100,13 @@ impl<'a> Candidates<'a> {
         self.job.branch
     }
 
-    /// Returns the budget that the order will run under.
+    /// Returns the job's test budget, which limits how much of the order will run.
     pub fn budget(&self) -> &TestBudget {
         self.job.budget
     }
 
-    /// Orders the tests by descending quality. A quality of NaN goes last.
+    /// Returns the tests' indexes, sorted by `quality` with the highest first. A quality of NaN
+    /// goes last.
     pub fn best_first(&self, mut quality: impl FnMut(TestId) -> f64) -> Vec<usize> {
         self.sorted_by_number(|_, test| -quality(test))
     }
@@ -139,12 +142,14 @@ impl<'a> Candidates<'a> {
         self.rng.uniform(test)
     }
 
-    /// Returns a seed for the policy's own generator. It differs for each seed, run and build.
+    /// Returns a seed for the policy's own random number generator. It differs for each user's
+    /// seed, each repetition of a replay, and each build.
     pub fn seed(&self) -> u64 {
         self.rng.key()
     }
 
-    /// Shuffles some of the tests' indexes.
+    /// Shuffles `indexes`, which are indexes into [`Self::tests`], in a way that the seed makes
+    /// repeatable.
     pub fn shuffle(&self, indexes: &mut [usize]) {
         indexes.sort_by_cached_key(|&index| self.rng.draw(self.tests[index], keyed_rng::SHUFFLE));
     }

@@ -11,9 +11,10 @@ use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestResult
 use crate::score::{Execution, FilterState};
 use crate::stats::median;
 
-/// The tests and real results of one build, for one variant or for the union of all variants.
+/// The tests and real results of one build, either for one variant (CI configuration) or merged
+/// over all variants. A replay orders and scores one of these at a time.
 pub struct Cycle<'h> {
-    /// The build.
+    /// The build that these tests ran in.
     pub build: BuildId,
     /// The earliest known time of the build.
     pub started_at: Option<Timestamp>,
@@ -22,27 +23,30 @@ pub struct Cycle<'h> {
     /// The tests to order, sorted by name.
     pub tests: Arc<[TestId]>,
     results: Results<'h>,
-    /// The tests that the real job's budget left out.
+    /// The tests that the job did not run in CI, because they did not fit its test budget.
     pub(super) deferred: Vec<TestId>,
-    /// Whether the build counts toward the scores. The scoring filter may leave it out.
+    /// Whether the build counts toward a replay's scores. It does not if it is a warm-up build, or
+    /// if the filter on repeated failures leaves it out.
     pub scored: bool,
     /// The tests that fail, sorted.
     pub(super) failing: Vec<TestId>,
-    /// The indexes of the tests whose failures pass the scoring filter, sorted.
+    /// The indexes in `tests` of the failing tests that count toward a replay's scores, sorted.
     scored_failures: Vec<usize>,
-    /// The runner's units. They are computed on first use, and shared by consecutive jobs that ran
-    /// the same tests in the same order.
+    /// The tests grouped as their runner can reorder them, such as by file or class. The groups are
+    /// computed on first use, and shared by consecutive jobs that ran the same tests in the same
+    /// order.
     units: Arc<OnceLock<Option<JobUnits>>>,
 }
 
-/// The result of each of a cycle's tests.
+/// The results of a build's tests: either borrowed from one job, or merged over the build's jobs.
 enum Results<'h> {
     /// A view of the job's own results. A copy would more than double a history's memory.
     Job {
         results: &'h [TestResult],
         rows: Arc<[Row]>,
         may_be_partial: bool,
-        /// Empty if every duration was measured.
+        /// Each test's duration, estimated where it was not measured. Empty if every duration was
+        /// measured.
         estimates: Vec<f64>,
     },
     Union(Vec<ActualResult>),
@@ -53,18 +57,18 @@ type Sorted = (Arc<[TestId]>, Arc<[Row]>);
 
 #[derive(Clone, Copy)]
 struct Row {
-    /// The index among the job's results.
+    /// The index of the test's result among the job's results.
     index: u32,
-    /// The position among the job's tests that were not skipped.
+    /// The test's position in the order in which CI ran the job, not counting skipped tests.
     position: u32,
 }
 
-/// A test's real result in a cycle, with its duration estimated if none was measured.
+/// A test's real result in a replayed build, with its duration estimated if none was measured.
 #[derive(Clone, Copy)]
 pub struct ActualResult {
-    /// The number of its cases that failed.
+    /// The number of the test's cases that failed: 0 if it passed, and at least 1 if it failed.
     pub faults: u32,
-    /// Its measured duration, or else an estimate.
+    /// The test's measured duration, or else an estimate.
     pub seconds: f64,
     pub(super) position: u32,
     pub(super) extent: CaseCount,
@@ -77,7 +81,8 @@ pub struct ActualResult {
 pub struct CaseCount {
     /// The number of cases that ran.
     pub cases: u32,
-    /// Whether its job was interrupted, or was meant to run only some tests.
+    /// Whether the job may have run only some of the suite's cases, because it was interrupted or
+    /// was meant to run only some tests.
     may_be_partial: bool,
 }
 
@@ -95,18 +100,21 @@ impl ActualResult {
         self.measured.then_some(self.seconds)
     }
 
-    /// Returns the number of faults, or 0 if the scoring filter leaves this failure out.
+    /// Returns the number of failed cases, or 0 if this failure does not count toward a replay's
+    /// scores, for example because repeated failures are filtered out.
     pub fn scored_faults(&self) -> u32 {
         if self.scored { self.faults } else { 0 }
     }
 
-    /// Converts the result into the input of the metrics.
+    /// Converts the result into an [`Execution`], from which an order's metrics are computed. `ran`
+    /// is whether the test fitted the budget.
     pub fn execution(&self, ran: bool) -> Execution {
         Execution { faults: self.scored_faults(), seconds: self.seconds, ran }
     }
 
-    /// Merges what only a replay knows of the same test in another variant. The extent is that of the
-    /// longest run, and a measured run counts as longer than any estimate.
+    /// Merges in the same test's result from another variant of the build. The duration and counts
+    /// are those of the longer run, where a measured run counts as longer than any estimate. The
+    /// position is the earlier one, and a failure is scored if either's is.
     fn merge_details(&mut self, other: Self) {
         if (other.measured, other.seconds) > (self.measured, self.seconds) {
             *self = Self { position: self.position, scored: self.scored, ..other };
@@ -145,12 +153,13 @@ impl<'h> Cycle<'h> {
         (0..self.tests.len()).map(|index| self.result(index))
     }
 
-    /// Whether the real job's budget or selection left tests out.
+    /// Whether the job ran only some of its tests in CI, because a budget or test selection left
+    /// others out.
     pub fn is_subset(&self) -> bool {
         !self.deferred.is_empty()
     }
 
-    /// Whether any failure passes the scoring filter.
+    /// Whether the build has a failure that counts toward a replay's scores.
     pub fn has_scored_faults(&self) -> bool {
         !self.scored_failures.is_empty()
     }
@@ -163,14 +172,15 @@ impl<'h> Cycle<'h> {
         }
     }
 
-    /// Groups the tests into the runner's units. Returns `None` if the runner can follow any order.
+    /// Groups the tests as their runner can reorder them, such as by file or class. Returns `None`
+    /// if the runner can follow any order.
     pub(super) fn units(&self, history: &History) -> Option<&JobUnits> {
         let position = |index| self.result(index).position;
         self.units.get_or_init(|| JobUnits::of(&self.tests, position, history)).as_ref()
     }
 
-    /// Builds a job's cycle, unless the job has no test to order. `last` is the variant's previous
-    /// cycle.
+    /// Prepares a job's tests and results for replay, or returns `None` if it ran no test. `last`
+    /// is the same variant's previous job, whose sorted tests are reused if they are the same.
     pub(super) fn of(
         job: &'h Job,
         build: &Build,
@@ -205,8 +215,8 @@ impl<'h> Cycle<'h> {
         })
     }
 
-    /// Reuses this cycle's sorted tests for a job that ran the same tests in the same order, as
-    /// most do.
+    /// Returns this job's sorted tests and their result indexes for `job` to reuse, if it ran the
+    /// same tests in the same order, as most do.
     fn rows_for(&self, job: &Job) -> Option<Sorted> {
         let Results::Job { results, rows, .. } = &self.results else { return None };
         let identity = |result: &TestResult| (result.test, result.is_candidate());
@@ -214,7 +224,8 @@ impl<'h> Cycle<'h> {
         is_same.then(|| (Arc::clone(&self.tests), Arc::clone(rows)))
     }
 
-    /// Merges the variants' cycles of one build.
+    /// Merges the tests and results of one build's jobs, one for each variant, so that each test
+    /// has a single result.
     pub(super) fn union(cycles: &[&Self], union: &mut VariantUnion) -> Self {
         let all = cycles.iter().flat_map(|cycle| cycle.test_results().zip(cycle.results()));
         let mut merged = union.merge(all, ActualResult::merge_details);
@@ -237,9 +248,9 @@ impl<'h> Cycle<'h> {
         }
     }
 
-    /// Returns the history's results behind one variant's cycle, in the order of its tests. Their
-    /// counts of failed cases become their faults, since a test that passed on a retry may still
-    /// list failed cases.
+    /// Returns the history's result for each of this job's tests, sorted by name, or nothing if
+    /// several jobs were merged. Each count of failed cases is replaced by [`TestResult::faults`],
+    /// since a test that passed on a retry may still list failed cases.
     fn test_results(&self) -> impl Iterator<Item = TestResult> {
         let (results, rows): (&[TestResult], &[Row]) = match &self.results {
             Results::Job { results, rows, .. } => (results, rows),

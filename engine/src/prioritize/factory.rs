@@ -5,25 +5,28 @@ use std::sync::Arc;
 use super::options::Options;
 use super::{Candidates, Cycle, PolicyState, Prioritizer};
 
-/// Creates an instance of a configured policy for each agent.
+/// Creates fresh instances of a test-ordering policy whose options have been set.
 #[derive(Clone)]
 pub(super) enum Factory {
     Learner(Arc<dyn Fn() -> Box<dyn Prioritizer> + Send + Sync>),
-    /// An oracle sees the build's results, and so is only a reference for the other policies.
+    /// A policy that sees the results of the build that it orders, and so is only a reference for
+    /// the other policies.
     Oracle(Oracle),
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Oracle {
-    /// Orders a cycle from its results. The closure builds the view that a learner would have had.
+    /// The function that orders a build's tests from their real results. Its closure argument
+    /// builds the view of the job that an ordinary policy would have had.
     pub(super) order: for<'a> fn(&Cycle, &dyn Fn() -> Candidates<'a>) -> Vec<usize>,
-    /// Whether it is the upper bound by time, which no policy may beat in any job. Such an oracle
-    /// orders each variant separately under WTS, and a planned budget admits all of its failing
-    /// tests.
+    /// Whether this oracle is the upper bound on the time-based metrics, which no policy may beat
+    /// in any job. It then orders each variant separately even when variants share a policy, and
+    /// all failing tests run even when a budget goes by expected durations.
     pub(super) bounds_time: bool,
 }
 
-/// An agent's own instance of a policy.
+/// One instance of a test-ordering policy: either one that learns from earlier builds, or an oracle
+/// that sees the results in advance.
 pub(super) enum Ranker {
     Learner(Box<dyn Prioritizer>),
     Oracle(Oracle),

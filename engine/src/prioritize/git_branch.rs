@@ -10,8 +10,8 @@ use super::keyed_rng;
 pub struct Branch(pub u64);
 
 impl Branch {
-    /// Identifies a build's branch. The pull request wins, since Travis gives a pull request the
-    /// name of its target branch.
+    /// Identifies a build's branch by its pull request's number, or else by the branch's name. The
+    /// number is preferred, since Travis gives a pull request the name of its target branch.
     pub fn of(name: Option<&str>, pull_request: Option<u64>) -> Option<Self> {
         pull_request.or(name.map(keyed_rng::hash)).map(Self)
     }

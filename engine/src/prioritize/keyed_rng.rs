@@ -1,5 +1,5 @@
-//! Random numbers that are a hash of the seed, the run, the number of earlier builds and the test's
-//! name.
+//! Random numbers that are a hash of the seed, the replay's repetition number, the number of
+//! earlier builds and the test's name.
 //!
 //! With no generator to advance, a draw cannot depend on the order of rows, on threads, or on how
 //! many draws came before it.
@@ -9,22 +9,24 @@ use rand::SeedableRng;
 use crate::history::{Names, TestId};
 use crate::learn::Generator;
 
-/// The independent streams of draws, one for each purpose.
+/// The id of the stream of random numbers that breaks ties between tests. Each purpose has its own
+/// independent stream.
 const TIES: u64 = 0;
 const UNIFORM: u64 = 1;
 pub(super) const SHUFFLE: u64 = 2;
 pub(super) const ACTIONS: u64 = 3;
 pub(super) const SAMPLE: u64 = 4;
 
-/// The user's seed and the number of the run, which together fix every random number.
+/// The user's seed and the number of the replay's repetition, which together fix every random
+/// number.
 #[derive(Clone, Copy)]
 pub(crate) struct Seed {
     pub seed: u64,
-    /// Counted from 0. Live orders are those of run 0.
+    /// Which repetition of the replay this is, counted from 0. Orders for real CI jobs use 0.
     pub run: u64,
 }
 
-/// The random numbers of one build.
+/// The source of one build's random numbers, which gives each test its own by hashing its name.
 #[derive(Clone, Copy)]
 pub(super) struct KeyedRng<'a> {
     key: u64,

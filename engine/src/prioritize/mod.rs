@@ -1,10 +1,10 @@
-//! Orders tests: the [`Prioritizer`] trait, the built-in policies, and the two strategies for
-//! variants.
+//! Orders tests: the [`Prioritizer`] trait, the built-in policies (ways to order tests), and the
+//! two strategies for a project that is tested in several variants (CI configurations).
 //!
-//! A [`Timeline`] holds each build's real results, and only the agent that drives a policy reads
-//! it. The policy is shown [`Candidates`] before a build and [`Outcomes`] after it, so it cannot
-//! see the results of the build that it ranks. A replay and a live [`Orderer`] run the same
-//! simulation, so a live order is the one that a replay would have made.
+//! A [`Timeline`] holds each build's real results, and only the code that drives a policy reads it.
+//! The policy is shown [`Candidates`] before a build and [`Outcomes`] after it, so it cannot see
+//! the results of the build that it ranks. A replay of past builds and an [`Orderer`] for real jobs
+//! run the same simulation, so a real job gets the order that a replay would have made.
 
 mod agent;
 mod candidates;

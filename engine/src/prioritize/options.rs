@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use super::reward::Reward;
 
-/// The largest exploration weight `c` that a policy accepts. It only keeps the arithmetic finite.
+/// The largest value that a bandit policy accepts for its exploration weight, the option `c`. The
+/// limit only keeps the arithmetic finite.
 pub(super) const MAX_C: f64 = 1e6;
 
 /// A policy's options. The policy takes those that it knows, and any that remain are an error.
@@ -45,14 +46,16 @@ impl Options {
         self.parsed(key, default, &expected, |text| text.parse().ok().filter(|n| range.contains(n)))
     }
 
-    /// Takes an option that must be one of the `named` values. The first is the default.
+    /// Removes the option `key` and returns the value in `named` that it names. The first in
+    /// `named` is the default.
     pub fn choice<T: Copy>(&mut self, key: &'static str, named: &[(&str, T)]) -> Result<T, String> {
         let expected = named.iter().map(|&(name, _)| name).collect::<Vec<_>>().join(" or ");
         let find = |text: &str| named.iter().find(|(name, _)| *name == text).map(|found| found.1);
         self.parsed(key, named[0].1, &expected, find)
     }
 
-    /// Takes an option and parses it. `expected` describes the valid values, for the error.
+    /// Removes the option `key` and parses its value, or returns `default` if it was not given.
+    /// `expected` describes the valid values, for the error.
     pub fn parsed<T>(
         &mut self,
         key: &'static str,

@@ -18,14 +18,15 @@ use crate::history::{
 };
 use crate::score::{Filter, TestBudget};
 
-/// A test that is no longer current is forgotten after this many builds without it. That is longer
-/// than `frrmab`'s default window.
+/// How many builds must lack a test before it is forgotten, provided that no next job is expected
+/// to have it. This is longer than the `frrmab` policy's default window of builds.
 const BUILDS_REMEMBERED: u32 = 128;
 
 /// Learns from finished builds, and orders the tests of the next one.
 ///
-/// Its order is the one that the first run of a replay would have made for that build. A policy
-/// need not be `Send`, so neither is an orderer: move a [`Checkpoint`] between threads instead.
+/// Its order is the one that the first repetition of a replay would have made for that build. A
+/// policy need not be `Send`, so neither is an orderer: move a [`Checkpoint`] between threads
+/// instead.
 ///
 /// ```
 /// use failfirst_engine::{HistoryBuilder, Orderer, Policy, Strategy, Verdict};
@@ -46,9 +47,10 @@ pub struct Orderer {
     policy: Policy,
     seed: Seed,
     known: KnownTests,
-    /// The one agent of WTS, or `None` under VTS.
+    /// The policy instance that all variants share under [`Strategy::Wts`], or `None` if each
+    /// variant has its own.
     shared: Option<Agent>,
-    /// The agents of VTS.
+    /// Each variant's own policy instance under [`Strategy::Vts`]. Empty if the variants share one.
     by_variant: BTreeMap<VariantId, Agent>,
 }
 
@@ -58,7 +60,8 @@ pub struct Orderer {
 /// [`Orderer::restore`].
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
-    /// Identifies the code, the policy and the strategy that saved it.
+    /// The crate's source hash, the policy and the strategy that saved this checkpoint. They must
+    /// match for it to be restored.
     origin: String,
     known: KnownTests,
     agents: Vec<(Option<VariantId>, SavedAgent)>,
@@ -79,42 +82,44 @@ struct KnownTests {
 /// What is known of a build that is about to run.
 #[derive(Clone, Copy, Default)]
 pub struct NextBuild<'a> {
-    /// The branch or pull request that it tests.
+    /// The branch or pull request that the build tests.
     pub branch: Option<Branch>,
-    /// When it starts. If unknown, it is taken to follow the last build at once.
+    /// When the build starts. If unknown, it is taken to follow the last build at once.
     pub started_at: Option<Timestamp>,
-    /// Its code change.
+    /// The files and lines that the build changes, if known.
     pub change: Option<&'a Change>,
     /// The coverage of an earlier commit.
     pub coverage: Option<&'a BuildCoverage>,
 }
 
-/// A job to order: one variant of the next build.
+/// A job whose tests are to be ordered: one variant (CI configuration) of the next build.
 pub struct NextJob<'a> {
     /// The job's variant.
     pub variant: VariantId,
-    /// What is known of its build.
+    /// What is known of the build that the job belongs to.
     pub build: NextBuild<'a>,
-    /// The budget that the order will run under.
+    /// The job's test budget, which limits how much of the order will run.
     pub budget: &'a TestBudget,
-    /// What to order. Each group is a single test, or tests that must run together.
+    /// The groups of tests to order. Each is a single test, or tests that must run together.
     pub groups: &'a [Vec<TestId>],
 }
 
-/// One group in the order of a [`NextJob`].
+/// One group of tests in the order computed for a [`NextJob`].
 pub struct RankedGroup {
     /// The group's index in [`NextJob::groups`].
     pub group: usize,
-    /// How long its tests are expected to take.
+    /// How long the group's tests are expected to take.
     pub expected_seconds: f64,
-    /// Its chance of failing and the reason for its rank, if the policy gives them.
+    /// The chance that a test in the group fails, and the reason for the group's rank, if the
+    /// policy gives them.
     pub assessment: Option<(f64, String)>,
 }
 
 impl Orderer {
     /// Creates an orderer that has seen no build. The same seed gives the same orders.
     ///
-    /// Returns `None` for an oracle, which needs the results of the build that it orders.
+    /// Returns `None` if the policy is an oracle, which needs the results of the build that it
+    /// orders.
     pub fn new(policy: &Policy, strategy: Strategy, seed: u64) -> Option<Self> {
         let seed = Seed { seed, run: 0 };
         (!policy.is_oracle()).then(|| Self {
@@ -161,17 +166,17 @@ impl Orderer {
         format!("{} {} {}", crate::FINGERPRINT, self.policy, self.shared.is_some())
     }
 
-    /// Returns the policy that it was created with.
+    /// Returns the policy that the orderer was created with.
     pub fn policy(&self) -> &Policy {
         &self.policy
     }
 
-    /// Returns the variants and tests that it knows.
+    /// Returns the variants and tests that the orderer knows.
     pub fn names(&self) -> &Names {
         &self.known.names
     }
 
-    /// Whether it has yet to learn from any job.
+    /// Whether the orderer has yet to learn from any job.
     pub fn is_empty(&self) -> bool {
         self.known.current.is_empty()
     }
@@ -181,13 +186,14 @@ impl Orderer {
         self.known.current.get(&variant)
     }
 
-    /// Returns the current tests of all the variants.
+    /// Returns the tests that any variant's next job is expected to have.
     pub fn all_current_tests(&self) -> BTreeSet<TestId> {
         self.known.current.values().flat_map(CurrentTests::tests).copied().collect()
     }
 
-    /// Learns from builds that follow those it has seen. Pass only the new builds, since one that
-    /// is passed again counts twice. Returns how the ids changed, if they did.
+    /// Learns from builds that follow those already seen. Pass only the new builds, since one that
+    /// is passed again counts twice. Returns how test and variant ids shifted, if new names were
+    /// added.
     pub fn learn(&mut self, history: &History) -> Option<Renumbering> {
         let history = &*history.including(&self.known.names);
         let moved = Renumbering::between(&self.known.names, history.names());
@@ -240,7 +246,8 @@ impl Orderer {
         self.shared.iter_mut().for_each(|agent| agent.renumber(ids));
     }
 
-    /// Runs a selector on a job. Returns the job's tests, sorted, and the selection among them.
+    /// Selects the tests that a job's code change needs. Returns all the job's tests, sorted, and
+    /// the selection among them.
     pub fn select(&self, job: &NextJob<'_>, selector: &Selector) -> (Vec<TestId>, SelectionResult) {
         let tests = job.tests();
         let context_cache = ContextCache::new(&self.known.names);
@@ -256,9 +263,9 @@ impl Orderer {
 
     /// Orders the tests of a variant's next job, the first to run coming first.
     ///
-    /// The variant and the tests may be new, though under VTS nothing is known of a new variant's
-    /// tests. A name that is given twice is returned twice. To pass the job's branch, code change
-    /// or budget, or to keep tests together, use [`Self::order`].
+    /// The variant and the tests may be new, though under [`Strategy::Vts`] nothing is known of a
+    /// new variant's tests. A name that is given twice is returned twice. To pass the job's branch,
+    /// code change or budget, or to keep tests together, use [`Self::order`].
     pub fn order_tests<'t>(&mut self, variant: &str, tests: &[&'t str]) -> Vec<&'t str> {
         let variant = self.add_names(variant, tests).0;
         let ids = tests.iter().filter_map(|name| self.known.names.find_test(name));
@@ -278,7 +285,8 @@ impl Orderer {
         (self.known.names.find_variant(variant).expect("it was just added"), ids)
     }
 
-    /// Orders every group of a job.
+    /// Orders a job's groups of tests, the first to run coming first. Every group is returned,
+    /// whether or not it fits the budget.
     ///
     /// # Panics
     ///

@@ -5,7 +5,8 @@ use super::{ActualResult, Branch, CaseCount, Cycle, SelectionResult};
 use crate::features::BuildContext;
 use crate::history::{TestId, VariantId};
 
-/// A build after it ran: the whole order, with results only for the tests that the budget let run.
+/// What a policy learns from after a build: every test in its order, with results only for those
+/// that the budget let run.
 pub struct Outcomes<'a> {
     pub(super) whole: &'a Executed<'a>,
     pub(super) variants: &'a [Executed<'a>],
@@ -14,40 +15,42 @@ pub struct Outcomes<'a> {
     pub(super) rng: KeyedRng<'a>,
 }
 
-/// One cycle, with the order that it was given and the tests that ran.
+/// One simulated job, or a build's jobs merged, with the order that the policy gave its tests and
+/// which of them ran.
 pub(super) struct Executed<'a> {
-    /// The cycle's variant, or `None` for the union of the variants.
+    /// The job's variant, or `None` if the build's variants are merged.
     pub(super) variant: Option<VariantId>,
     pub(super) cycle: &'a Cycle<'a>,
-    /// Indexes into the cycle's tests.
+    /// The policy's order, as indexes into `cycle.tests`.
     pub(super) order: Vec<usize>,
     /// Whether each test of the order ran.
     pub(super) ran: Vec<bool>,
-    /// The same indexes in an order that the runner could follow, if that was asked for.
+    /// The policy's order, adjusted so that the test runner could follow it (files and classes stay
+    /// whole), if that was asked for.
     pub(super) runner_order: Option<Vec<usize>>,
-    /// What the selector would have run, if there is one.
+    /// The tests that test selection would have run, if the replay has a selector.
     pub(super) selection: Option<SelectionResult>,
 }
 
-/// What happened to one test of an order.
+/// What happened to one of the tests that a policy ordered: whether it ran, and its result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {
     /// The test.
     pub test: TestId,
-    /// Its result, or `None` if the budget left it out.
+    /// The test's result, or `None` if the budget left it out.
     pub ran: Option<RunResult>,
 }
 
 /// The result of a test that ran.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RunResult {
-    /// The number of its cases that failed. It is 0 for a test that passed.
+    /// The number of the test's cases that failed. It is 0 for a test that passed.
     pub faults: u32,
-    /// Its duration, if that was measured.
+    /// The test's duration, if that was measured.
     pub seconds: Option<f64>,
-    /// Its position in the job as CI really ran it, from 0.
+    /// The test's position in the order in which CI really ran the job, from 0.
     pub position: u32,
-    /// How many of its cases ran.
+    /// How many of the test's cases ran.
     pub extent: CaseCount,
 }
 
@@ -80,8 +83,9 @@ impl<'a> Outcomes<'a> {
 
     /// Returns each test's outcome, in the order that the policy gave.
     ///
-    /// Under WTS these are the outcomes of the union. If the policy ranked each variant separately,
-    /// they are sorted by name, and a test ran if any variant ran it.
+    /// Under [`Strategy::Wts`](super::Strategy::Wts), the outcomes of all variants are merged. If
+    /// the policy then ranked each variant separately, they are sorted by name, and a test ran if
+    /// any variant ran it.
     pub fn in_order(&self) -> impl ExactSizeIterator<Item = Outcome> + Clone {
         let Executed { cycle, order, ran, .. } = self.whole;
         order.iter().zip(ran).map(|(&index, &ran)| Outcome {
@@ -130,13 +134,15 @@ impl<'a> Outcomes<'a> {
     }
 }
 
-/// The results of one variant in one build. They do not reveal the order.
+/// The test results of one variant (CI configuration) in one build. They do not reveal the order
+/// that the policy gave.
 pub struct VariantOutcomes {
-    /// The variant.
+    /// The variant (CI configuration) that these results are from.
     pub variant: VariantId,
     /// The tests that ran, sorted by name, with their results.
     pub ran: Vec<(TestId, RunResult)>,
-    /// The tests that the replay's budget, or the real job's, left out.
+    /// The tests that did not run, because either the replay's budget or the real CI job's left
+    /// them out.
     pub left_out: Vec<TestId>,
 }
 

@@ -34,9 +34,10 @@ pub const PYTHON_POLICIES: &str = "lightgbm, xgboost, catboost, random-forest, p
 pub struct Policy {
     text: String,
     factory: Factory,
-    /// Hash of a plugin policy's source. A change invalidates its saved runs.
+    /// The hash of a plugin policy's source code. When it changes, the policy's saved replay
+    /// results are no longer used.
     source_hash: Option<String>,
-    /// Whether it was made by [`Policy::custom`].
+    /// Whether the policy was made by [`Policy::custom`].
     pub(super) is_custom: bool,
 }
 
@@ -57,14 +58,15 @@ pub fn built_in_policies() -> impl Iterator<Item = (&'static str, &'static str)>
 }
 
 impl Policy {
-    /// Wraps a policy of your own. Each run, and under VTS each variant, starts from a clone of
-    /// `fresh`. A replay or an orderer panics if the policy's order repeats or omits a test.
+    /// Wraps a policy of your own. Each repetition of a replay, and under
+    /// [`Strategy::Vts`](super::Strategy::Vts) each variant, starts from a clone of `fresh`. A
+    /// replay or an orderer panics if the policy's order repeats or omits a test.
     pub fn custom(name: &str, fresh: impl Prioritizer + Clone + Send + Sync + 'static) -> Self {
         Self { is_custom: true, ..Self::plugin(name.to_owned(), None, move || fresh.clone()) }
     }
 
-    /// Wraps a plugin policy. `code` is a hash of its source, and its saved runs are reused only
-    /// while that stays the same.
+    /// Wraps a policy that a host program adds, such as one written in Python. `code` is a hash of
+    /// its source, and its saved replay results are reused only while that stays the same.
     pub fn plugin<P: Prioritizer + 'static>(
         text: String,
         code: Option<String>,
@@ -83,7 +85,8 @@ impl Policy {
         self.source_hash.as_deref()
     }
 
-    /// Returns the oracle that puts the most faults first.
+    /// Returns the `optimal` policy, which sees a build's results in advance and puts the tests
+    /// with the most failed cases first.
     pub fn optimal() -> Self {
         "optimal".parse().expect("it is in the list")
     }
@@ -98,17 +101,19 @@ impl Policy {
         "echelon".parse().expect("it is in the list")
     }
 
-    /// Whether it sees the results of the build that it orders, and so works only in a replay.
+    /// Whether the policy sees the results of the build that it orders, and so works only in a
+    /// replay of past builds.
     pub fn is_oracle(&self) -> bool {
         matches!(self.factory, Factory::Oracle(_))
     }
 
-    /// Whether it is the oracle that no policy can beat by APFDc or NTR.
+    /// Whether this is `optimal:objective=time`, which sees the results in advance, so that no
+    /// policy can beat it by the time-based metrics (APFDc and NTR).
     pub fn bounds_time(&self) -> bool {
         matches!(self.factory, Factory::Oracle(oracle) if oracle.bounds_time)
     }
 
-    /// Whether what it learns depends on the seed.
+    /// Whether what the policy learns from past builds depends on the random seed.
     pub fn learning_uses_seed(&self) -> bool {
         self.ranker().learner().is_some_and(Prioritizer::learning_uses_seed)
     }

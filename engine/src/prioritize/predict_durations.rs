@@ -11,12 +11,14 @@ use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::score::TestBudget;
 use crate::stats::median;
 
-/// The latest durations of each test that an agent has seen.
+/// The latest durations of each test, from the runs that one policy instance has seen.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Durations {
-    /// The durations in the agent's own cycles.
+    /// Each test's durations in all the builds that the policy instance has learned from, with
+    /// variants merged if they share the instance.
     shared: PerTest<Option<Timing>>,
-    /// Under WTS, the durations in each variant.
+    /// Each test's durations in each variant, kept only when the variants share one policy
+    /// instance.
     by_variant: BTreeMap<VariantId, HashMap<TestId, Timing>>,
 }
 
@@ -29,8 +31,10 @@ struct Timing {
 }
 
 impl Durations {
-    /// Returns each test's last duration in the variant, else in any variant, else the median of
-    /// the other tests'. With nothing known, all are 0 and so all fit a budget.
+    /// Returns each test's expected duration: its last in the variant, else its last in any
+    /// variant, else the median of the other tests'. With nothing known, all are 0 and so all fit a
+    /// budget. If the budget goes by expected durations, a last run that exceeded all of it may
+    /// have hung, so the shorter of the last two is used.
     pub(super) fn expected(
         &self,
         variant: Option<VariantId>,

@@ -53,25 +53,26 @@ pub trait Prioritizer {
         None
     }
 
-    /// Whether, under WTS, it ranks each variant separately. Otherwise it ranks the union, and
-    /// every variant follows that order.
+    /// Whether the policy ranks each variant's tests separately when all variants share one
+    /// instance of it ([`Strategy::Wts`](super::Strategy::Wts)). Otherwise it ranks all their tests
+    /// together, and every variant follows that order.
     fn ranks_each_variant(&self) -> bool {
         false
     }
 
-    /// Whether what it learns depends on its own order. If not, catching up on past builds skips
-    /// ranking them.
+    /// Whether what the policy learns from a build depends on the order that it gave that build. If
+    /// not, past builds are learned from without being ranked.
     fn learns_from_order(&self) -> bool {
         true
     }
 
-    /// Whether what it learns depends on the seed.
+    /// Whether what the policy learns from past builds depends on the random seed.
     fn learning_uses_seed(&self) -> bool {
         self.learns_from_order()
     }
 
-    /// Whether it calls [`Candidates::expected_seconds`]. If not, a replay may skip tracking
-    /// durations.
+    /// Whether the policy calls [`Candidates::expected_seconds`]. If not, a replay may skip
+    /// tracking durations.
     fn uses_durations(&self) -> bool {
         true
     }
@@ -81,15 +82,16 @@ pub trait Prioritizer {
         CoverageUse::None
     }
 
-    /// Returns how long it has waited for other threads since the last call. That is left out of
-    /// its measured time.
+    /// Returns how long the policy has waited for other threads since the last call. That is left
+    /// out of its measured ranking and learning time.
     fn take_idle_time(&self) -> Duration {
         Duration::ZERO
     }
 
-    /// Orders groups of tests that must run together, such as suites, with a chance and a reason
-    /// for each. A group is a list of indexes into [`Candidates::tests`]. By default, a group goes
-    /// where [`rank`](Self::rank) puts its first test.
+    /// Orders groups of tests that must run together, such as suites, with each one's chance of
+    /// failing and the reason for its rank. A group is a list of indexes into
+    /// [`Candidates::tests`]. The default returns `None`, and a group then goes where
+    /// [`rank`](Self::rank) puts its earliest test.
     fn assess(&self, _: &Candidates<'_>, _groups: &[Vec<usize>]) -> Option<Vec<Assessment>> {
         None
     }
@@ -98,20 +100,21 @@ pub trait Prioritizer {
 /// What a policy does with coverage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CoverageUse {
-    /// It ignores coverage.
+    /// The policy ignores coverage.
     None,
-    /// Coverage is one of its features, and may be missing.
+    /// Coverage is one of the policy's features, and may be missing.
     Feature,
-    /// It orders by the build's coverage, and learns nothing from it.
+    /// The policy orders tests by the build's coverage, and learns nothing from that coverage.
     Required,
 }
 
-/// One group in the order that [`Prioritizer::assess`] returns.
+/// One group of tests in the order that [`Prioritizer::assess`] returns, with its chance of
+/// failing.
 pub struct Assessment {
-    /// The group's index.
+    /// The group's index among those passed to [`Prioritizer::assess`].
     pub group: usize,
-    /// The chance that at least one of its tests fails.
+    /// The chance that at least one of the group's tests fails.
     pub chance: f64,
-    /// Why it has this rank, in words for the user.
+    /// Why the group has this rank, in words for the user.
     pub reason: String,
 }

@@ -11,25 +11,29 @@ use crate::history::{BuildId, History, Job, ResultClassifier, TestId, VariantId}
 use crate::score::{Filter, FilterState, TestBudget};
 use crate::stats::median;
 
-/// The first failures of each job that has any, sorted.
+/// The newly failing tests of each job that has any, sorted. They are new or passed their previous
+/// run, and are not known to be flaky.
 type FirstFailures = HashMap<(VariantId, BuildId), Vec<TestId>>;
 
-/// A history prepared for replay. Any number of policies and runs can share one.
+/// A CI history prepared for replay, with each job's tests sorted and its unknown durations
+/// estimated. Any number of policies and repetitions can share one.
 pub struct Timeline<'h> {
     history: &'h History,
     filter: Filter,
     name_hashes: Vec<u64>,
     context_cache: ContextCache<'h>,
-    /// For each variant, the builds in which it had something to order.
+    /// For each variant, the tests and results of each build in which it ran a test, oldest first.
     cycles: Vec<Vec<Cycle<'h>>>,
-    /// The union of each build's variants. Only WTS needs them.
+    /// Each build's tests and results, merged over its variants. They are computed on first use,
+    /// since only a policy that all variants share needs them.
     unions: OnceLock<Vec<Cycle<'h>>>,
-    /// Computed on first use, since only some reports need them.
+    /// Each job's newly failing tests, without known flakes. They are computed on first use, since
+    /// only some reports need them.
     first_failures: OnceLock<FirstFailures>,
 }
 
 impl<'h> Timeline<'h> {
-    /// Prepares a history. The filter chooses which failures are scored.
+    /// Prepares a history for replay. `filter` chooses which failures count toward the scores.
     pub fn new(history: &'h History, filter: Filter) -> Self {
         let overall_median = OnceLock::new();
         let typical_seconds = || {
@@ -66,7 +70,8 @@ impl<'h> Timeline<'h> {
         }
     }
 
-    /// Uses the first `builds` builds as an unscored warm-up.
+    /// Makes the first `builds` builds a warm-up: policies learn from them, but they are not
+    /// scored.
     #[must_use]
     pub fn with_warm_up(mut self, builds: usize) -> Self {
         let early = self.cycles.iter_mut().flatten().filter(|cycle| cycle.build.index() < builds);
@@ -74,12 +79,12 @@ impl<'h> Timeline<'h> {
         self
     }
 
-    /// Returns the history that it was made from.
+    /// Returns the history that the timeline was made from.
     pub fn history(&self) -> &'h History {
         self.history
     }
 
-    /// Returns the scoring filter.
+    /// Returns the filter that chooses which failures count toward the scores.
     pub fn filter(&self) -> Filter {
         self.filter
     }
@@ -89,8 +94,9 @@ impl<'h> Timeline<'h> {
         &self.cycles[variant.index()]
     }
 
-    /// Returns a job's failing tests that are neither repeats nor known flakes, sorted, if it has
-    /// any. The scoring filter has no effect on them.
+    /// Returns the tests that failed in a job, without those that also failed their previous run or
+    /// are known to be flaky. They are sorted, and `None` if there are none. The filter on which
+    /// failures are scored has no effect on them.
     pub fn first_failures(&self, variant: VariantId, cycle: &Cycle) -> Option<&[TestId]> {
         let all = self.first_failures.get_or_init(|| first_failures(self.history));
         all.get(&(variant, cycle.build)).map(Vec::as_slice)
@@ -110,7 +116,7 @@ impl<'h> Timeline<'h> {
         }
     }
 
-    /// Returns the union of each build's variants.
+    /// Returns each build's tests and results, merged over its variants.
     pub(super) fn unions(&self) -> &[Cycle<'h>] {
         self.unions.get_or_init(|| {
             let mut all: Vec<&Cycle> = self.cycles.iter().flatten().collect();

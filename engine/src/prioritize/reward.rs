@@ -1,4 +1,5 @@
-//! COLEMAN's two reward functions, which tell a bandit how well it ranked each test.
+//! The two reward functions of the COLEMAN test prioritization method, which tell a bandit policy
+//! how well it ranked each test.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,9 +8,10 @@ use crate::history::TestId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Reward {
-    /// 1 for a failing test, else 0.
+    /// A reward of 1 for a failing test, and 0 for any other.
     RnFail,
-    /// 1 for a failing test. For a passing one, the share of found failures ranked before it.
+    /// A reward of 1 for a failing test. A passing test gets the share of the failing tests that
+    /// ran which were ranked before it.
     TimeRank,
 }
 
@@ -32,7 +34,8 @@ impl Reward {
         })
     }
 
-    /// Returns only the rewards above 0, in no particular order. Most builds have few or none.
+    /// Returns the tests whose reward for this build is above 0, with their rewards, in no
+    /// particular order. Most builds have few or none.
     pub(super) fn positive(self, outcomes: &Outcomes<'_>) -> Vec<(TestId, f64)> {
         let failures = outcomes.failures();
         if self == Self::RnFail || failures.is_empty() {

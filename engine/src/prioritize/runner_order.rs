@@ -1,39 +1,44 @@
 //! Turns a policy's order into one that the job's test runner could follow.
 //!
-//! Units such as classes and files stay whole, a Go package goes where its first unit does, and
-//! modules keep their order. This uses only the job's tests and the order in which they ran, and
-//! never a verdict or duration.
+//! Groups such as classes and files stay whole, a Go package goes where its earliest test function
+//! does, and Maven or Gradle modules keep their order. This uses only the job's tests and the order
+//! in which they ran, and never a verdict or duration.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use crate::history::{History, TestId, Unit};
 
-/// A job's tests, grouped into [`Unit`]s. Units are numbered in the order of their tests' names.
+/// A job's tests, grouped into the [`Unit`]s that its runner can reorder, such as files or classes.
+/// Units are numbered in the order of their tests' names.
 pub(super) struct JobUnits {
-    /// Each unit's indexes into the cycle's tests. They are sorted by name, so a policy may see
-    /// them.
+    /// For each file, class or other group, the indexes of its tests among the job's. They are
+    /// sorted by name, which reveals nothing of the results, so a policy may see them.
     groups: Vec<Vec<usize>>,
     constraints: Vec<Constraints>,
-    /// Each test's unit.
+    /// For each test, the index in `groups` of its file, class or other group.
     unit_of: Vec<u32>,
-    /// The tests' indexes, sorted by unit and then by the order in which they ran.
+    /// The tests' indexes, sorted by their group (such as a file or class) and then by the order in
+    /// which CI ran them.
     as_run: Vec<u32>,
 }
 
-/// The limits on where one unit can be moved.
+/// The limits on where a test runner can move one group of tests, such as a file or class.
 struct Constraints {
-    /// The position at which its module began. Units with no module count as one more module.
+    /// The position in the real job of the first test of this group's Maven or Gradle module.
+    /// Groups with no module count as one more module.
     module: u32,
-    /// The first unit of its Go package, or else the unit itself.
+    /// The index of the first group of tests in this group's Go package, or else this group's own
+    /// index.
     package: usize,
-    /// Where its tests start in `as_run`.
+    /// The index in [`JobUnits::as_run`] at which this group's tests start.
     start: usize,
 }
 
 impl JobUnits {
-    /// Groups a job's tests. `position` returns where the test at an index really ran. Returns
-    /// `None` if the runner can follow any order.
+    /// Groups a job's tests as its runner can reorder them, such as by file or class. `position`
+    /// returns where the test at an index really ran. Returns `None` if the runner can follow any
+    /// order.
     pub(super) fn of(
         tests: &[TestId],
         position: impl Fn(usize) -> u32,
@@ -68,10 +73,11 @@ impl JobUnits {
         (!is_free).then_some(Self { groups, constraints, unit_of, as_run })
     }
 
-    /// Returns the tests' indexes in the order that the runner would run them.
+    /// Adjusts a policy's `order` so that the test runner could follow it, and returns the tests'
+    /// indexes.
     ///
-    /// As in a live order, `assess` ranks the units if the policy can rank groups. Otherwise a unit
-    /// goes where `order` has its first test.
+    /// As for a real job, `assess` ranks the files, classes or other groups if the policy can rank
+    /// groups. Otherwise a group goes where `order` has its earliest test.
     pub(super) fn arrange(
         &self,
         order: &[usize],

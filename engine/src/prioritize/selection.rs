@@ -1,5 +1,5 @@
-//! Selects the tests that a code change needs, by MOTSD. Like a policy, it sees only a job's
-//! [`Candidates`].
+//! Selects the tests that a code change needs, by a multi-objective search over their coverage
+//! (MOTSD). Like a policy, it sees only a job's [`Candidates`].
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,19 +14,22 @@ use crate::coverage::{
 use crate::history::{Change, ChangedFile, FileStatus};
 use crate::matrix::BitMask;
 
-/// pytest applies this file to every test below it, which their coverage does not show.
+/// The name of pytest's file of shared fixtures. pytest applies it to every test in or below its
+/// folder, which those tests' coverage does not show.
 const SHARED_SETUP: &str = "conftest.py";
 
-/// Says whether a changed file is no reason to run every test.
+/// A predicate on a changed file's path. It is true if the file may be ignored when coverage does
+/// not show which tests use it, which would otherwise make every test run.
 pub type PathFilter = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
 /// The settings of test selection.
 pub struct Selector {
-    /// What the search trades off, in order of preference.
+    /// The objectives that the search for a subset of tests trades off, in order of preference.
     pub objectives: Objectives,
-    /// Whether to return the whole Pareto front, and not only its preferred subset.
+    /// Whether to return every subset of tests on the Pareto front, and not only the preferred one.
     pub keeps_front: bool,
-    /// The changed files that are no reason to run every test.
+    /// Matches the changed files that do not make every test run, even if coverage does not show
+    /// which tests use them.
     pub ignores: PathFilter,
 }
 
@@ -35,7 +38,8 @@ pub struct Selector {
 pub struct Selection {
     /// For each test, why it is selected, or `None` if it is not.
     pub reasons: Vec<Option<SelectionReason>>,
-    /// The subsets on the Pareto front, the preferred one first.
+    /// The subsets of tests with the best trade-offs between the objectives (the Pareto front), the
+    /// preferred one first.
     pub front: Vec<Tradeoff<usize>>,
 }
 
@@ -45,17 +49,17 @@ pub type SelectionResult = Result<Selection, (Fallback, Option<String>)>;
 /// Why a test is selected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum SelectionReason {
-    /// It failed its last run.
+    /// The test failed its last run.
     StillFailing,
     /// The change edits the test itself.
     ChangedTest,
-    /// The coverage has no data for it.
+    /// The coverage has no data for the test.
     UnknownToCoverage,
-    /// It failed while coverage was collected, so its coverage may be incomplete.
+    /// The test failed while coverage was collected, so its coverage may be incomplete.
     FailedWhenMeasured,
-    /// It covers a changed line.
+    /// The test covers a changed line.
     RunsChangedLine,
-    /// It covers another line of a changed file.
+    /// The test covers a changed file, but none of its changed lines.
     RunsChangedFile,
 }
 
@@ -79,7 +83,7 @@ pub enum Fallback {
 }
 
 impl SelectionReason {
-    /// Returns the reason in words for the user.
+    /// Returns why the test is selected, in words for the user.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::StillFailing => "it failed its last run",
@@ -93,7 +97,7 @@ impl SelectionReason {
 }
 
 impl Fallback {
-    /// Returns the reason in words for the user.
+    /// Returns why every test must run, in words for the user.
     pub fn explanation(self) -> &'static str {
         match self {
             Self::NoCoverage => "no coverage is known",
@@ -153,8 +157,9 @@ impl Selector {
     }
 }
 
-/// Picks the tests that run whatever the search finds. Tests that still fail are among them, or
-/// else an unrelated change would make a broken build pass.
+/// Returns, for each test, why it must run whatever subset the search picks, or `None` if it need
+/// not. Tests that failed their last run must, or else an unrelated change would make a broken
+/// build pass.
 fn required(
     candidates: &Candidates<'_>,
     matched: &MatchedCoverage,

@@ -1,4 +1,5 @@
-//! Takes an agent through a timeline's builds. Replays and live orders both run this loop.
+//! Runs one instance of a policy through a history's builds. Both scoring a policy on past builds
+//! and learning before a real job use this loop.
 
 use super::agent::{Agent, Settings};
 use super::outcomes::Executed;
@@ -12,22 +13,24 @@ pub struct ReplayedJob<'a> {
     pub variant: VariantId,
     /// The job's tests and real results.
     pub cycle: &'a Cycle<'a>,
-    /// The policy's order, as indexes into the cycle's tests.
+    /// The policy's order, as indexes into `cycle.tests`.
     pub order: &'a [usize],
     /// Whether each test of the order fitted the budget.
     pub ran: &'a [bool],
-    /// The same indexes in an order that the job's runner could follow. Only
+    /// The policy's order, adjusted so that the job's test runner could follow it (files and
+    /// classes stay whole). Only
     /// [`Cell::replay_with_runner_order`](crate::replay::Cell::replay_with_runner_order) computes
     /// it, and only for a job in which a test fails.
     pub runner_order: Option<&'a [usize]>,
     /// The time that the policy spent ranking and learning.
     pub policy_time: PolicyTime,
-    /// What the selector chose, if the replay has one.
+    /// The tests that test selection chose for the job, if the replay has a selector.
     pub(crate) selection: Option<&'a SelectionResult>,
 }
 
 impl<'a> ReplayedJob<'a> {
-    /// Describes a variant's executed cycle. Returns `None` for the union of the variants.
+    /// Creates the view of one simulated job that a replay reports. Returns `None` if `executed` is
+    /// a build's variants merged, rather than one job.
     fn of(executed: &'a Executed<'a>, policy_time: PolicyTime) -> Option<Self> {
         let Executed { cycle, order, ran, .. } = executed;
         let variant = executed.variant?;
@@ -35,15 +38,16 @@ impl<'a> ReplayedJob<'a> {
         let selection = executed.selection.as_ref();
         Some(Self { variant, cycle, order, ran, runner_order, policy_time, selection })
     }
-    /// Returns the order as the input of the metrics.
+    /// Returns the job's tests in the policy's order, as the [`Execution`]s from which metrics are
+    /// computed.
     pub fn executions(&self) -> impl Iterator<Item = Execution> {
         let order = self.order.iter().zip(self.ran);
         order.map(|(&index, &ran)| self.cycle.result(index).execution(ran))
     }
 }
 
-/// Takes an agent through the timeline's builds, starting from its present state, and reports each
-/// job to `on_job`.
+/// Runs a policy instance (`agent`) through the timeline's builds, starting from what it has
+/// already learned, and reports each job to `on_job`.
 pub(crate) fn simulate(
     timeline: &Timeline<'_>,
     scope: Scope,

@@ -1,21 +1,25 @@
-//! VTS and WTS, the two strategies for a project that is tested in several variants.
+//! The two strategies for a project that is tested in several variants (CI configurations): a
+//! policy instance for each variant (VTS), or one that they all share (WTS).
 
 use serde::{Deserialize, Serialize};
 
 use crate::history::{History, VariantId};
 
-/// How a policy learns from the variants of a build.
+/// Whether a policy learns separately for each variant (CI configuration), or from all of them
+/// together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
-    /// Variant test set: a separate agent for each variant.
+    /// Variant test set: each variant has its own instance of the policy, which learns only from
+    /// that variant's results.
     Vts,
-    /// Whole test set: one agent orders the union of the variants' tests.
+    /// Whole test set: one instance of the policy learns from all the variants, and orders all
+    /// their tests.
     Wts,
 }
 
-/// The jobs that one agent learns from.
+/// The jobs that one instance of a policy learns from: those of one variant, or of all variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scope {
     Variant(VariantId),
@@ -23,7 +27,7 @@ pub(crate) enum Scope {
 }
 
 impl Strategy {
-    /// VTS and then WTS.
+    /// Both strategies: a policy instance for each variant, and then one that all variants share.
     pub const BOTH: [Self; 2] = [Self::Vts, Self::Wts];
 
     /// Returns `vts` or `wts`.
@@ -34,8 +38,8 @@ impl Strategy {
         }
     }
 
-    /// Returns the strategies to replay on a history. With one variant they are the same, so the
-    /// list is just `None`.
+    /// Returns the `chosen` strategies to replay on a history. If it has only one variant, all
+    /// strategies behave alike, so the list is just `[None]`.
     pub fn applicable(chosen: &[Self], history: &History) -> Vec<Option<Self>> {
         match history.variants().len() {
             0 | 1 => vec![None],
@@ -43,7 +47,8 @@ impl Strategy {
         }
     }
 
-    /// Returns the scope of each agent. Agents share nothing, so they can run in parallel.
+    /// Returns the variants that each policy instance learns from under this strategy. Instances
+    /// share nothing, so they can run in parallel.
     pub(crate) fn scopes(self, history: &History) -> Vec<Scope> {
         match self {
             Self::Vts => history.variants().map(Scope::Variant).collect(),

@@ -1,11 +1,13 @@
 //! Merges the variants of a build into one set of results.
 //!
-//! WTS learns from this union, and the datasets that have no variants hold it.
+//! A policy that all variants (CI configurations) share learns from this merged set. It is also
+//! what a dataset with no variants holds.
 
 use super::PerTest;
 use crate::history::{Job, TestResult};
 
-/// Merges variants' results by test. It keeps its scratch space from one build to the next.
+/// Merges the results of a build's variants (CI configurations) into one result for each test. It
+/// keeps its scratch space from one build to the next.
 #[derive(Default)]
 pub struct VariantUnion {
     /// Each test's index in the list being merged. All are `None` between calls.
@@ -25,8 +27,8 @@ impl VariantUnion {
         Job { started_at, results, status: None, deferred: Vec::new(), ..*jobs[0] }
     }
 
-    /// Gives each test its worst verdict and its greatest duration and counts. Each result may bring
-    /// further details, which `merge_details` combines.
+    /// Merges the results of each test into one, with the worst verdict and the greatest duration
+    /// and counts. Each result comes with extra data `T`, which `merge_details` combines.
     pub(super) fn merge<T>(
         &mut self,
         results: impl Iterator<Item = (TestResult, T)>,

@@ -14,28 +14,29 @@ use crate::progress::Progress;
 use crate::score::{BuildScore, Execution, Filter};
 use crate::stats::Summary;
 
-/// One policy's scores against a fault matrix, as mean and standard deviation over runs. `replay
-/// --faults --json` prints one on each line.
+/// One policy's scores against a fault matrix (the tests that reveal each known fault), as mean and
+/// standard deviation over repeated runs. `replay --faults --json` prints one on each line.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct FaultScores {
-    /// The path of the coverage.
+    /// The path of the coverage whose tests were ordered.
     pub dataset: String,
     /// The policy's name and options.
     pub policy: String,
     /// The budget, such as `200tests`.
     pub budget: String,
-    /// The number of runs.
+    /// The number of times that the policy ordered the tests, each time with other random numbers.
     pub runs: u64,
-    /// The seed.
+    /// The seed of the random numbers.
     pub seed: u64,
     /// The number of tests.
     pub tests: usize,
     /// The number of faults.
     pub faults: usize,
-    /// NAPFD, which with no budget is APFD. A fault counts at the first test that reveals it.
+    /// The normalized average percentage of faults detected, which with no budget is APFD. A fault
+    /// counts at the first test that reveals it.
     pub napfd: Option<Summary>,
-    /// The share of the faults that are revealed.
+    /// The share of the faults that are revealed by the tests that fit the budget.
     pub recall: Option<Summary>,
     /// The rank of the first test that reveals a fault, over the runs in which one does.
     pub rftc: Option<Summary>,
@@ -124,7 +125,8 @@ fn one_build(coverage: &Arc<Coverage>) -> History {
     history
 }
 
-/// Scores one order. Also returns the share of the faults that it reveals.
+/// Scores one test order against the known faults. Also returns the share of the faults that the
+/// tests which ran reveal.
 fn score(order: &[usize], ran: &[bool], faults: &[Vec<usize>]) -> Option<(BuildScore, f64)> {
     let mut ranks = vec![0; order.len()];
     order.iter().enumerate().for_each(|(rank, &test)| ranks[test] = rank);

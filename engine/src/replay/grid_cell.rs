@@ -1,4 +1,5 @@
-//! One cell of a replay's grid: one policy under one budget and strategy, on one history.
+//! Replays one combination of policy, budget and strategy on one history. A full replay is a grid
+//! of such combinations (cells).
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -10,49 +11,53 @@ use crate::prioritize::{
 use crate::score::{BuildScore, Filter, MetricSums, Metrics, Overflow, RunScores, TestBudget};
 use crate::stats::Summary;
 
-/// One policy under one budget and strategy, on one history. Use it to look at each job of a
-/// replay.
+/// One combination to replay: a policy under one budget and strategy, on one history. Use it to
+/// look at each job of a replay.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
-    /// What the history is called in the results.
+    /// The name of the CI history, as shown in the results.
     pub dataset: &'a str,
-    /// The history.
+    /// The CI history, prepared for replay.
     pub timeline: &'a Timeline<'a>,
-    /// The policy.
+    /// The policy that orders the tests.
     pub policy: &'a Policy,
-    /// The budget.
+    /// The limit on how much of each job's order runs.
     pub budget: &'a TestBudget,
-    /// VTS or WTS. It is `None` for a history of one variant.
+    /// Whether each variant has its own instance of the policy, or all share one. It is `None` for
+    /// a history of one variant.
     pub strategy: Option<Strategy>,
     /// The seed of the random numbers.
     pub seed: u64,
 }
 
-/// One policy's scores on one variant, as mean and standard deviation over runs. `replay --json`
-/// prints one on each line.
+/// One policy's scores on one variant (CI configuration), as mean and standard deviation over
+/// repeated replays. `replay --json` prints one on each line.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Scores {
-    /// What the history is called.
+    /// The name of the CI history that was replayed.
     pub dataset: String,
     /// The policy's name and options.
     pub policy: String,
     /// The budget, such as `50%`.
     pub budget: String,
-    /// What happens when a test does not fit the budget. Null if durations play no part in it.
+    /// What happens when a test does not fit the budget. Null if the budget is unlimited or is a
+    /// number of tests.
     pub overflow: Option<Overflow>,
     /// Which failures were scored.
     pub score: Filter,
     /// The first build that was scored, if earlier ones were a warm-up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score_from: Option<String>,
-    /// The strategy. Null for a history of one variant.
+    /// Whether each variant had its own instance of the policy (`vts`), or all shared one (`wts`).
+    /// Null for a history of one variant.
     pub strategy: Option<Strategy>,
-    /// The variant. Null for a history of one variant.
+    /// The name of the variant (CI configuration) that was scored. Null for a history of one
+    /// variant.
     pub variant: Option<String>,
-    /// The number of runs.
+    /// The number of times that the history was replayed, each time with other random numbers.
     pub runs: u64,
-    /// The seed.
+    /// The seed of the random numbers.
     pub seed: u64,
     /// The number of builds that were scored.
     pub builds: usize,
@@ -65,7 +70,8 @@ pub struct Scores {
     pub metrics: Metrics<Summary>,
 }
 
-/// Adds one job's score to a running total, unless the scoring filter leaves its build out.
+/// Scores a replayed job's order and adds it to `scores`, unless its build is not scored, as in a
+/// warm-up.
 pub fn add_score(scores: &mut RunScores, job: &ReplayedJob<'_>) {
     if job.cycle.scored {
         let score = job.cycle.has_scored_faults().then(|| BuildScore::of(job.executions()));
@@ -74,8 +80,9 @@ pub fn add_score(scores: &mut RunScores, job: &ReplayedJob<'_>) {
 }
 
 impl Cell<'_> {
-    /// Replays one run, counted from 0. Each variant starts with a default record, `add` adds each
-    /// of its jobs to it, and the records are returned.
+    /// Replays the history once, and returns an accumulator `R` for each variant. Each starts as
+    /// the default, and `add` adds each of the variant's jobs to it. `run` numbers the repetition
+    /// from 0, and chooses its random numbers.
     pub fn replay<R: Default + Send>(
         &self,
         run: u64,
@@ -94,8 +101,8 @@ impl Cell<'_> {
         self.simulate(self.policy, run, Settings { with_runner_order: true, ..settings }, add)
     }
 
-    /// Returns the scores of `optimal` in each variant's failing builds. RMSE is measured from
-    /// them.
+    /// Returns, for each variant, the scores in its failing builds of the `optimal` policy, which
+    /// sees the results in advance. The RMSE metric is a policy's gap from these.
     pub fn optimal_scores(&self) -> Vec<RunScores> {
         // A planned budget uses the durations that earlier builds showed, so it needs them all.
         let only_failing = !self.budget.is_planned();
@@ -129,7 +136,8 @@ impl Cell<'_> {
         self.strategy.map(|_| self.timeline.history().variant_name(variant))
     }
 
-    /// Summarizes a variant's totals over the runs.
+    /// Returns a variant's scores: each metric's mean and standard deviation over `runs`, which has
+    /// the sums from each repetition of the replay.
     pub fn scores(&self, variant: VariantId, runs: &[MetricSums]) -> Scores {
         let cycles = self.timeline.cycles(variant);
         let summary = |metric| Summary::of(runs.iter().filter_map(|run| run.value(metric)));

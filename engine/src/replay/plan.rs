@@ -4,7 +4,8 @@ use crate::history::History;
 use crate::prioritize::{CoverageUse, Policy, Strategy};
 use crate::score::{Budget, Filter, TestBudget};
 
-/// The number of runs over which scores are averaged by default, as in COLEMAN's studies.
+/// The default number of times that a replay is repeated to average its scores, as in the studies
+/// of the COLEMAN bandit method.
 pub const DEFAULT_RUNS: u64 = 30;
 
 /// What to replay: every policy under every budget.
@@ -14,7 +15,9 @@ pub struct Plan {
     pub policies: Vec<Policy>,
     /// The budgets to replay each policy under.
     pub budgets: Vec<TestBudget>,
-    /// VTS or WTS. With `None`, a history of several variants is replayed under both.
+    /// Whether each variant has its own instance of a policy, or all share one. With `None`,
+    /// policies are replayed both ways on a history of several variants, and test selection uses
+    /// one shared instance.
     pub strategy: Option<Strategy>,
     /// Which failures are scored. Policies learn from all of them.
     pub filter: Filter,
@@ -22,7 +25,7 @@ pub struct Plan {
     pub score_from: Option<String>,
     /// How many times to replay each policy, each time with other random numbers. At least 1.
     pub runs: u64,
-    /// The same seed gives the same scores.
+    /// The seed of the random numbers. The same seed gives the same scores.
     pub seed: u64,
 }
 
@@ -33,7 +36,7 @@ pub enum Error {
     /// [`Plan::runs`] is 0.
     #[error("a replay needs at least one run")]
     NoRuns,
-    /// The budget is a time or a share of it, and the history has no durations.
+    /// The budget is a time or a share of the total time, and the history has no test durations.
     #[error(
         "{dataset} has no durations to spend a budget of {budget} on; give a count, such as 50tests"
     )]
@@ -43,7 +46,8 @@ pub enum Error {
         "{user} needs coverage, and no build of {dataset} has any from an earlier commit; pass --coverage to `replay`, or store some with `record --coverage` and, for builds that are in the store already, harvest again with --repo"
     )]
     NoCoverage { dataset: String, user: String },
-    /// This policy learns from a history, so it cannot be scored against a fault matrix.
+    /// The named policy learns from past builds, so it cannot be scored against a fault matrix,
+    /// which only lists the tests that reveal each fault.
     #[error(
         "{0} needs a history; against --faults, choose random, original or a policy that uses coverage"
     )]

@@ -10,19 +10,20 @@ use crate::score::RunScores;
 
 /// One test in one build's order.
 pub struct OrderEntry {
-    /// The build.
+    /// The build whose tests were ordered.
     pub build: BuildId,
-    /// The test.
+    /// The test at this position of the order.
     pub test: TestId,
     /// Whether the test fitted the budget.
     pub ran: bool,
 }
 
-/// Receives a run's number, a variant, and that variant's orders in every build.
+/// A callback for the test orders that a replay makes. It receives the policy and settings, the
+/// repetition's number, a variant, and that variant's orders in every build.
 pub type OrderSink<'a, E> =
     dyn FnMut(&Cell<'_>, u64, VariantId, &[OrderEntry]) -> Result<(), E> + 'a;
 
-/// One variant's scores and orders in one run.
+/// One variant's scores and test orders in one repetition of a replay.
 #[derive(Default)]
 struct Record {
     scores: RunScores,

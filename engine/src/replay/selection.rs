@@ -1,5 +1,5 @@
-//! Replays MOTSD's test selection over a history, and compares it with random selections on the
-//! same builds.
+//! Replays multi-objective test selection (MOTSD) over a history, and compares it with random
+//! selections on the same builds.
 
 use std::collections::BTreeMap;
 
@@ -19,32 +19,36 @@ use crate::progress::Progress;
 use crate::score::{BuildScore, Filter, Fraction, Metric, MetricSums, RunScores, TestBudget};
 use crate::stats::Summary;
 
-/// One selection method's scores on one variant, as mean and standard deviation over runs. Only the
-/// builds for which MOTSD makes a selection count. `replay --select --json` prints one on each
-/// line.
+/// One test selection method's scores on one variant, as mean and standard deviation over repeated
+/// replays. Only the builds for which multi-objective selection (MOTSD) picks a subset count.
+/// `replay --select --json` prints one on each line.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct SelectionScores {
-    /// What the history is called.
+    /// The name of the CI history that was replayed.
     pub dataset: String,
-    /// `motsd`, `random-fixed` or `random-fresh`.
+    /// The selection method: `motsd` (multi-objective selection by coverage), `random-fixed` (one
+    /// random draw for all builds) or `random-fresh` (a new draw for each build).
     pub selection: &'static str,
-    /// MOTSD's objectives. A random selection has those of the MOTSD line whose mean size it
-    /// copies, or null if its size was given.
+    /// The objectives of the `motsd` selection, such as `coverage,duration`. A random selection has
+    /// those of the `motsd` selection whose mean size it copies, or null if its size was given.
     pub objectives: Option<String>,
     /// Which failures were scored.
     pub score: Filter,
-    /// The strategy. Null for a history of one variant.
+    /// Whether each variant's past failures and durations were tracked separately (`vts`) or
+    /// together (`wts`). Null for a history of one variant.
     pub strategy: Option<Strategy>,
-    /// The variant. Null for a history of one variant.
+    /// The name of the variant (CI configuration) that was scored. Null for a history of one
+    /// variant.
     pub variant: Option<String>,
-    /// The number of runs.
+    /// The number of times that the history was replayed, each time with other random numbers.
     pub runs: u64,
-    /// The seed.
+    /// The seed of the random numbers.
     pub seed: u64,
-    /// The number of builds with a selection.
+    /// The number of builds for which a subset of the tests was selected.
     pub builds: usize,
-    /// The number of those builds that have a scored failure.
+    /// The number of builds for which a subset was selected, and which have a failure that counts
+    /// toward the scores.
     pub failing_builds: usize,
     /// The number of builds with no selection, by the reason why every test would have run.
     pub fallbacks: BTreeMap<Fallback, usize>,
@@ -67,17 +71,19 @@ pub struct SelectionScores {
     pub full_seconds: Option<Summary>,
 }
 
-/// The selections to compare.
+/// The test selection methods to compare in a replay.
 pub struct Selections {
-    /// Each set of MOTSD's objectives to replay.
+    /// The lists of objectives to replay multi-objective selection with, each giving its own
+    /// scores.
     pub objectives: Vec<Objectives>,
     /// The sizes of further random selections, as shares of the tests.
     pub shares: Vec<f64>,
-    /// The changed files that are no reason to run every test.
+    /// Matches the changed files that do not make every test run, even if coverage does not show
+    /// which tests use them.
     pub ignores: PathFilter,
 }
 
-/// One variant's selections in one run.
+/// The tests selected for each of one variant's jobs, in one repetition of a replay.
 #[derive(Default)]
 struct Run<'a> {
     /// Each job that has a selection, and whether each of its tests is selected.
@@ -89,20 +95,22 @@ struct Run<'a> {
 #[derive(Clone, Copy)]
 enum Method {
     Motsd,
-    /// A random selection of this share of the tests, or else of MOTSD's mean share.
+    /// A random selection of `share` of the tests or, with `None`, of the mean share that
+    /// multi-objective selection picked.
     Random {
         share: Option<f64>,
         is_fresh: bool,
     },
 }
 
-/// One variant's totals in one run.
+/// The totals of how test selection did on one variant, in one repetition of a replay.
 struct Outcome {
     builds: usize,
     failing_builds: usize,
     fallbacks: BTreeMap<Fallback, usize>,
     subsets: usize,
-    /// The totals of each method.
+    /// For each selection method, the totals of the failures that it found and of the tests and
+    /// time that it used.
     measures: Vec<Measures>,
 }
 
@@ -115,7 +123,8 @@ struct Measures {
     full_seconds: Fraction,
 }
 
-/// Replays MOTSD with each set of objectives, and the random selections to compare it with.
+/// Replays multi-objective test selection (MOTSD) over a history with each list of objectives, and
+/// random selections to compare it with. Returns each method's scores on each variant.
 pub fn replay_selections(
     dataset: &str,
     history: &History,
@@ -249,8 +258,8 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Selects a random share of the tests of the same jobs. A fixed selection draws once for each
-    /// test, and a fresh one draws again in each job.
+    /// Selects a random `share` of the tests in each job that has a selection here. If `is_fresh`,
+    /// each job draws anew. Otherwise each test has one random rank for all jobs.
     fn at_random(&self, share: f64, is_fresh: bool, seed: Seed, history: &History) -> Self {
         let mut generator = Generator::seed_from_u64(seed.seed);
         generator.set_stream(seed.run);
@@ -270,8 +279,9 @@ impl<'a> Run<'a> {
         Self { picks: self.picks.iter().map(pick).collect(), ..Self::default() }
     }
 
-    /// Totals what the selections found and cost. The scoring filter narrows which failures count,
-    /// and not the cost.
+    /// Totals the failures that the selected tests found, and the number and duration of those
+    /// tests. The filter on which failures are scored narrows only what was found, and not the
+    /// cost.
     fn measure(&self) -> Measures {
         let mut scores = RunScores::default();
         let [mut size, mut share, mut feedback_seconds, mut full_seconds] =

@@ -39,12 +39,13 @@ enum Limit {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Overflow {
-    /// The test is skipped, and later tests may still run, as in the COLEMAN thesis.
+    /// The test is skipped, and later tests may still run, as in the thesis on the COLEMAN bandit
+    /// method.
     Skip,
-    /// No further test runs, as in COLEMAN's current code.
+    /// No further test runs, as in the current code of the COLEMAN test prioritization tool.
     Stop,
-    /// The test is skipped, judging by expected durations, which are all that a real job can know
-    /// beforehand.
+    /// The test is skipped, and later tests may still run. Whether it fits is judged by expected
+    /// durations rather than actual ones, since a real job knows only those beforehand.
     Planned,
 }
 
@@ -64,8 +65,8 @@ impl Overflow {
 pub struct TestBudget {
     /// The limit on how much may run.
     pub budget: Budget,
-    /// The rule for a test that does not fit. The default is `Planned` for a time, and `Skip` for a
-    /// share.
+    /// The rule for a test that does not fit the budget. The default is `Planned` for a budget such
+    /// as `10m`, and `Skip` for one such as `50%`.
     pub overflow: Option<Overflow>,
 }
 

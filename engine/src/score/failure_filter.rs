@@ -45,8 +45,8 @@ impl Filter {
 
 type TestSet = BTreeSet<TestId>;
 
-/// A score filter, with the earlier failures that it needs as it moves through one variant's
-/// builds.
+/// A filter on which failures are scored, with the earlier failures that it must remember as it
+/// moves through one variant's builds.
 #[derive(Default)]
 pub(crate) struct FilterState {
     filter: Filter,

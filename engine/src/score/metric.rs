@@ -13,9 +13,11 @@ use super::BuildScore;
 pub enum Metric {
     /// The normalized average percentage of faults detected. With no budget, this is APFD.
     Napfd,
-    /// NAPFD over all builds, with a passing build counting 1.
+    /// The normalized average percentage of faults detected (NAPFD) over all builds, with a passing
+    /// build counting 1.
     NapfdAllBuilds,
-    /// Cost-aware APFD: the share of the build's time still left when a failing test is half done.
+    /// The cost-aware average percentage of faults detected: the share of the build's time still
+    /// left when a failing test is half done.
     Apfdc,
     /// The rank of the first failure, over builds in which one was found.
     Rftc,
@@ -34,7 +36,8 @@ pub enum Metric {
     /// The distance in ranks from the first failure to the last, divided by the number of tests,
     /// over builds in which one was found.
     FSpreading,
-    /// The root mean square gap in NAPFD to the optimal order, over all builds.
+    /// The root mean square gap between the order's NAPFD (normalized average percentage of faults
+    /// detected) and the optimal order's, over all builds.
     Rmse,
     /// The seconds that the policy took to rank and to learn, per build.
     PrioritizeSeconds,
@@ -59,7 +62,7 @@ impl Fraction {
         (self.whole > 0.0).then(|| self.part / self.whole)
     }
 
-    /// Returns one term of a mean: `value / 1`, or `0 / 0` if there is no value.
+    /// Returns one value's contribution to a mean: `value / 1`, or `0 / 0` if there is no value.
     pub(crate) fn term(value: Option<f64>) -> Self {
         value.map_or(Self::default(), |part| Self { part, whole: 1.0 })
     }
@@ -136,13 +139,14 @@ impl Metric {
         }
     }
 
-    /// Computes the metric from its sums, or returns `None` if no build counted toward it.
+    /// Computes the metric from its numerator and denominator summed over builds, or returns `None`
+    /// if no build counted toward it.
     pub fn value(self, sums: Fraction) -> Option<f64> {
         if self == Self::Rmse { sums.ratio().map(f64::sqrt) } else { sums.ratio() }
     }
 
-    /// Returns what one failing build adds to the metric's sums. `optimal` is the score of that
-    /// build's best order.
+    /// Returns what one failing build adds to the metric's numerator and denominator. `optimal` is
+    /// the score of that build's best order.
     pub(super) fn of_failing(self, score: &BuildScore, optimal: &BuildScore) -> Fraction {
         let found = score.found as f64;
         let failing = score.failing as f64;
@@ -162,7 +166,7 @@ impl Metric {
         })
     }
 
-    /// Returns what this many passing builds add to the metric's sums.
+    /// Returns what this many passing builds add to the metric's numerator and denominator.
     pub(super) fn of_passing(self, builds: f64) -> Fraction {
         match self {
             Self::NapfdAllBuilds => Fraction { part: builds, whole: builds },

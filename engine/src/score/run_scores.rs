@@ -13,8 +13,9 @@ use super::{BuildScore, Fraction, Metric};
 pub struct Metrics<T> {
     /// The normalized average percentage of faults detected. With no budget, this is APFD.
     pub napfd: Option<T>,
-    /// NAPFD over all builds, with a passing build counting 1. It flatters a policy, but the
-    /// COLEMAN thesis reports it.
+    /// The normalized average percentage of faults detected (NAPFD) over all builds, with a passing
+    /// build counting 1. It flatters a policy, but the thesis on the COLEMAN bandit method reports
+    /// it.
     pub napfd_all_builds: Option<T>,
     /// The share of the build's time still left when a failing test is half done.
     pub apfdc: Option<T>,
@@ -35,7 +36,8 @@ pub struct Metrics<T> {
     /// The distance in ranks from the first failure to the last, divided by the number of tests,
     /// over builds in which one was found.
     pub f_spreading: Option<T>,
-    /// The root mean square gap in NAPFD to the `optimal` policy, over all builds.
+    /// The root mean square gap between the policy's NAPFD (normalized average percentage of faults
+    /// detected) and the `optimal` policy's, over all builds.
     pub rmse: Option<T>,
     /// The seconds that the policy took to rank and to learn, per build.
     pub prioritize_seconds: Option<Timing<T>>,
@@ -136,12 +138,13 @@ impl RunScores {
 }
 
 impl MetricSums {
-    /// Returns the sums for one failing build. `optimal` is the score of that build's best order.
+    /// Returns every metric's numerator and denominator for one failing build. `optimal` is the
+    /// score of that build's best order.
     pub fn of_failing(score: &BuildScore, optimal: &BuildScore) -> Self {
         Self(Metric::ALL.map(|metric| metric.of_failing(score, optimal)))
     }
 
-    /// Returns the sums for this many passing builds.
+    /// Returns every metric's numerator and denominator for this many passing builds.
     pub fn of_passing(builds: usize) -> Self {
         Self(Metric::ALL.map(|metric| metric.of_passing(builds as f64)))
     }

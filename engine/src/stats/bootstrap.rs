@@ -7,20 +7,22 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::{Interval, p_values, quantile};
 
 const RESAMPLES: usize = 10_000;
-/// The fewest units to resample. With fewer, even the whole range of the values is far from a 95%
-/// interval.
+/// The fewest observations that a bootstrap may resample. With fewer, even the whole range of the
+/// values is far from a 95% interval.
 const LEAST_UNITS: usize = 5;
 
-/// A fixed set of bootstrap resamples, each drawn with replacement from the same units. Statistics
-/// computed on the same resamples can be subtracted, for a paired comparison.
+/// A fixed set of bootstrap resamples, each drawn with replacement from the same observations
+/// (sampling units, such as builds). Statistics computed on the same resamples can be subtracted,
+/// for a paired comparison.
 pub struct Resamples {
     units: usize,
-    /// For each resample, how often it drew each unit.
+    /// For each resample, how often it drew each observation.
     counts: Vec<u8>,
 }
 
 impl Resamples {
-    /// Draws 10,000 resamples of `units` units. Returns `None` for fewer than 5 units.
+    /// Draws 10,000 bootstrap resamples of `units` observations. Returns `None` for fewer than 5
+    /// observations.
     pub fn new(units: usize, seed: u64) -> Option<Self> {
         if units < LEAST_UNITS {
             return None;
@@ -35,7 +37,8 @@ impl Resamples {
         Some(Self { units, counts })
     }
 
-    /// Returns each resample's total, given a value for each unit.
+    /// Returns, for each resample, the sum of the values that it drew. `values` has one for each
+    /// observation.
     pub fn totals(&self, values: &[f64]) -> Vec<f64> {
         let total = |counts: &[u8]| {
             counts.iter().zip(values).map(|(&count, value)| f64::from(count) * value).sum()
@@ -47,7 +50,7 @@ impl Resamples {
     /// resample.
     ///
     /// This is the expanded percentile interval (Hesterberg, 2015), since plain percentiles are too
-    /// narrow with few units.
+    /// narrow with few observations.
     pub fn interval(&self, mut values: Vec<f64>, alpha: f64) -> Option<Interval> {
         let n = self.units as f64;
         let critical = p_values::critical_t(alpha, n - 1.0)?;

@@ -8,7 +8,8 @@ use statrs::function::evaluate::polynomial;
 
 use super::{Significance, Summary};
 
-/// The polynomials in `1 / sqrt(n)` that correct the outermost weight and the next.
+/// The coefficients of Royston's polynomials in `1 / sqrt(n)`, which correct the Shapiro-Wilk
+/// weights of the most extreme value and the next.
 const CORRECTIONS: [[f64; 6]; 2] = [
     [0.0, 0.221157, -0.147981, -2.07119, 4.434685, -2.706056],
     [0.0, 0.042981, -0.293762, -1.752461, 5.682633, -3.582633],

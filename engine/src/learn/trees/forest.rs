@@ -1,5 +1,5 @@
-//! A random forest (Breiman, 2001), which scores a row by the share of similar rows that were
-//! relevant.
+//! A random forest (Breiman, 2001), which scores a row of features by the share of similar training
+//! rows that were labelled relevant.
 //!
 //! On labels of 0 and 1, the split with the least squared error also has the least Gini impurity.
 //! forust-ml cannot sample features for each split, so each tree samples a third of them (Ho,

@@ -22,9 +22,10 @@ pub(super) struct Arms {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Arm {
-    /// The test's total reward, `R` in the formulas.
+    /// The test's total reward over its builds, `R` in the bandit policies' formulas.
     reward: f64,
-    /// How much it has been pulled, `k` in the formulas. An earlier rank counts as more of a pull.
+    /// How much the test has been tried (its arm pulled), `k` in the bandit policies' formulas.
+    /// Each build adds up to 1, and more for an earlier rank.
     pub(super) pulls: f64,
     /// The number of the latest build that had the test, from 1.
     last_build: u64,
@@ -45,8 +46,8 @@ impl Arm {
 }
 
 impl Arms {
-    /// Returns a test's statistics. As in the thesis, a test that the last build lacked has lost
-    /// them.
+    /// Returns a test's total reward and pull count, or `None` if the last build lacked the test.
+    /// Such a test starts afresh, as in the thesis on the COLEMAN bandit method.
     pub(super) fn get(&self, test: TestId) -> Option<Arm> {
         Some(self.by_test.get(test)).filter(|arm| arm.last_build == self.builds && self.builds > 0)
     }

@@ -1,5 +1,5 @@
-//! The policies that order tests by their coverage. A build with no coverage is ordered as by
-//! `recent`.
+//! The policies that order tests by their coverage. A build with no coverage is ordered as by the
+//! `recent` policy: the latest failure first.
 
 use std::cmp::Reverse;
 
@@ -89,8 +89,8 @@ impl Job<'_> {
         self.candidates.sorted_by(|index, _| Reverse(self.lines(index).len()))
     }
 
-    /// Applies a technique to the tests in `indexes`. Its ties go to the test that comes first
-    /// there.
+    /// Reorders the tests in `indexes` with `technique`, which is given the lines that each covers.
+    /// Ties go to the test that comes first in `indexes`.
     fn reorder(
         &self,
         indexes: Vec<usize>,

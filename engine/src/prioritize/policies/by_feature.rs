@@ -1,5 +1,5 @@
-//! The SAP HANA study's baseline policies, which sort by features: highest value first, and null
-//! last.
+//! The baseline policies of a study of test prioritization at SAP HANA. They sort tests by the
+//! values of features: the highest first, and unknown values last.
 
 use std::cmp::Reverse;
 
@@ -9,7 +9,8 @@ use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer};
 
-/// The four features that mattered most to the study's best model.
+/// The four features that mattered most to the best model in a study of test prioritization at SAP
+/// HANA. The `comprehensive` policy sorts by them.
 const TOP_FEATURES: [&str; 4] =
     ["lexical_similarity", "change_coverage", "max_execution_time_90d", "max_execution_time_30d"];
 

@@ -1,7 +1,7 @@
 //! The `epsilon-greedy` and `greedy` bandits.
 //!
-//! They rank `Binomial(n, 1 - epsilon)` tests by mean reward, `Q = R / k`, and shuffle the rest.
-//! `greedy` has epsilon 0.
+//! Of `n` tests, they rank the best `Binomial(n, 1 - epsilon)` by mean reward (total reward `R`
+//! divided by pull count `k`), and shuffle the rest. `greedy` has epsilon 0.
 
 use super::bandit::{Arm, bandit};
 use crate::prioritize::factory::{Factory, PolicyEntry};

@@ -8,7 +8,8 @@ use crate::prioritize::{Candidates, Outcomes, RunResult, VariantOutcomes};
 ///
 /// # Panics
 ///
-/// If the policy is ranking the union of the variants. It must rank each variant separately.
+/// If the policy is ranking the tests of all variants together. It must rank each variant
+/// separately.
 pub fn rows<'a>(
     tracker: &'a FeatureTracker,
     candidates: &'a Candidates<'_>,

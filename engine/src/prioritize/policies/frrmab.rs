@@ -1,4 +1,5 @@
-//! `frrmab`, COLEMAN's fitness-rate-rank bandit over a sliding window of builds.
+//! `frrmab`, the fitness-rate-rank multi-armed bandit of the COLEMAN test prioritization method,
+//! which learns from a sliding window of builds.
 //!
 //! A test's quality is `Q = FRR + c * sqrt(2 ln(sum of k) / k)`. `R` is its reward in the window,
 //! and `k` the number of builds in the window that had it. With tests ranked by `R` from 1, `FRR`
@@ -30,9 +31,9 @@ pub(super) const FRRMAB: PolicyEntry = PolicyEntry {
     },
 };
 
-/// Rewards are summed as whole multiples of `1 / UNIT`, so that one leaves the window exactly as
-/// it came in. Rounding errors would break ties that should fall at random. Every fraction with a
-/// denominator up to 16 is exact.
+/// The fixed-point scale of rewards. They are summed as whole multiples of `1 / UNIT`, so that a
+/// build leaving the sliding window subtracts exactly what it added. Rounding errors would break
+/// ties that should fall at random. Every fraction with a denominator up to 16 is exact.
 const UNIT: f64 = 720_720.0;
 
 #[derive(Clone)]
@@ -56,7 +57,8 @@ struct Window {
 struct Build {
     /// The build's tests, sorted.
     tests: Vec<TestId>,
-    /// The rewards that are above 0.
+    /// The tests whose reward in this build was above 0, each with that reward multiplied by
+    /// [`UNIT`].
     rewards: Vec<(TestId, u64)>,
 }
 
@@ -108,7 +110,8 @@ impl Prioritizer for Frrmab {
 }
 
 impl Frrmab {
-    /// Returns `decay^rank * R` for each rewarded test, and the sum of those.
+    /// Returns `decay^rank * R` for each test with a reward, and the sum of those. `R` is the
+    /// test's total reward in the sliding window, and `rank` is its rank by `R`, from 1.
     fn decayed_rewards(&self, candidates: &Candidates<'_>) -> (HashMap<TestId, f64>, f64) {
         let reward = |test: TestId| self.window.sums.get(test).reward;
         let mut ranked: Vec<TestId> = self.window.rewarded.iter().copied().collect();

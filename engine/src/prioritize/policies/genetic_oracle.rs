@@ -1,4 +1,5 @@
-//! `genetic`, an oracle that searches for the order with the best NAPFD under the budget.
+//! `genetic`, a reference policy that sees the build's results, and searches for the order with the
+//! best NAPFD (normalized average percentage of faults detected) under the budget.
 
 use crate::learn::evolve;
 use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};

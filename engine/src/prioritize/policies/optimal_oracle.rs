@@ -19,7 +19,8 @@ fn most_faults_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> Vec<u
     heaviest_then_shortest(cycle, ActualResult::scored_faults)
 }
 
-/// Orders the failing tests by duration, which is best for APFDc and NTR.
+/// Puts the failing tests first, the quickest leading. That is best for the time-based metrics:
+/// cost-aware average percentage of faults detected (APFDc) and normalized time reduction (NTR).
 ///
 /// No order ends its k-th failing test sooner, for any k, so none fits more of them in a budget
 /// either. Both metrics depend only on those times, and give no weight to a test's number of
@@ -28,8 +29,8 @@ fn quickest_failure_first<'a>(cycle: &Cycle, _: &dyn Fn() -> Candidates<'a>) -> 
     heaviest_then_shortest(cycle, |actual| actual.scored_faults().min(1))
 }
 
-/// Sorts by descending weight, then duration, then name, so that the order is the same in every
-/// run.
+/// Sorts a build's tests by descending `weight`, then by ascending duration, then by name, so that
+/// the order is the same in every replay.
 fn heaviest_then_shortest(cycle: &Cycle, weight: impl Fn(&ActualResult) -> u32) -> Vec<usize> {
     let key = |(actual, index): (ActualResult, u128)| {
         u128::from(!weight(&actual)) << 96 | u128::from(sort_key(actual.seconds)) << 32 | index

@@ -1,4 +1,5 @@
-//! `original`: the order in which CI last ran the tests, with those never seen to run last.
+//! `original`, the policy that keeps the order in which CI last ran the tests. Tests that it has
+//! never seen run go at the end.
 
 use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};

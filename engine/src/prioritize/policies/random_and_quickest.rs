@@ -20,7 +20,8 @@ pub(super) const QUICKEST: PolicyEntry = PolicyEntry {
 #[derive(Clone)]
 struct Stateless {
     rank: fn(&Candidates<'_>) -> Vec<usize>,
-    /// An empty state, since a policy with none cannot be saved in a checkpoint.
+    /// An empty learned state. Without one, the policy could not be saved and restored between
+    /// builds.
     state: (),
 }
 

@@ -21,8 +21,8 @@ pub(super) struct Recent {
     /// The number of the build in which each test last failed, from 1. It is 0 if the test never
     /// failed.
     last_failure: PerTest<u64>,
-    /// Each test's last duration. An unknown one counts as 0, so a new test leads those that never
-    /// failed.
+    /// Each test's last duration. An unknown one counts as 0, so a new test goes first among the
+    /// tests that have never failed.
     last_seconds: PerTest<f64>,
     builds: u64,
 }

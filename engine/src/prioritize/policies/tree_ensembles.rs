@@ -40,10 +40,10 @@ enum Method {
 
 struct Trees {
     method: Method,
-    /// The model is trained again when its rows have grown by this share. All the trainings
-    /// together then cost a fixed multiple of the last.
+    /// The share by which the training rows must grow before the model is trained again. All the
+    /// trainings together then cost a fixed multiple of the last.
     growth: f64,
-    /// The most passing tests, and the most failing ones, to keep of each job.
+    /// The most passing tests, and the most failing ones, that each job adds to the training set.
     sample: usize,
     state: State,
 }

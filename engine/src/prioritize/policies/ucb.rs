@@ -1,5 +1,6 @@
-//! `ucb` and `ucb1`, the upper confidence bound bandits: `Q = R / k + c * sqrt(2 ln(max(sum of k,
-//! 1)) / k)`.
+//! `ucb` and `ucb1`, the upper confidence bound bandits. They sort tests by
+//! `Q = R / k + c * sqrt(2 ln(max(sum of k, 1)) / k)`, where `R` is a test's total reward, `k` its
+//! pull count and `c` the weight of exploration.
 
 use super::bandit::{Arm, bandit};
 use crate::prioritize::factory::{Factory, PolicyEntry};

@@ -2,26 +2,30 @@
 
 use super::features::Features;
 
-/// The constants of `auto`. `cargo bench --bench tune_auto_policy` chooses them, and scores that
-/// choice on histories that it left out.
+/// The tuned constants of `auto`, the default test-ordering policy.
+/// `cargo bench --bench tune_auto_policy` chooses them, and scores that choice on held-out
+/// histories.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {
-    /// The initial weights: the mean of those learned from the published histories. Those have no
-    /// variants, branches or changes, so the last six are set by judgement.
+    /// The initial weights of the failure model's features: the mean of those learned from
+    /// published CI datasets. Those have no variants, branches or changes, so the last six are set
+    /// by judgement.
     pub prior: Features,
     /// The prior variance of each weight except the bias.
     pub variance: f64,
     /// The fixed cost of any test, as a share of the mean duration. It keeps a test that was timed
     /// at 0 from looking free.
     pub overhead: f64,
-    /// The exponent of a test's cost under a budget, for `objective=time`. At 1, quick tests would
-    /// fill the budget, and leave no room for a slow one that is likelier to fail.
+    /// The power of a test's duration by which its chance of failing is divided, under a time
+    /// budget with `objective=time`. At 1, quick tests would fill the budget, and leave no room for
+    /// a slow one that is likelier to fail.
     pub time_exponent: f64,
-    /// The exponent of a test's cost under a time budget, for `objective=count`. At 0, a few slow
-    /// tests would fill the budget.
+    /// The power of a test's duration by which its chance of failing is divided, under a time
+    /// budget with `objective=count`. At 0, a few slow tests would fill the budget.
     pub count_exponent: f64,
-    /// The exponent of the number of builds that a budget has left a test out of. A fault stays
-    /// until it is found, so its chance grows with each build.
+    /// How fast a test's priority rises while a budget keeps leaving it out: the priority is
+    /// multiplied by `(1 + builds left out)` to this power. A fault stays until it is found, so its
+    /// chance grows with each build.
     pub impatience: f64,
 }
 

@@ -1,9 +1,10 @@
-//! What `auto` knows of a test before a job, as its model's features and as a reason in words.
+//! What the `auto` policy knows of a test before a job, both as features for its failure model and
+//! as a reason in words for the test's rank.
 
 use super::test_stats::TestStats;
 use crate::features::Proximity;
 
-/// The names of the features of `auto`'s model.
+/// The names of the features from which the `auto` policy predicts a test's chance of failing.
 pub const FEATURES: [&str; 21] = [
     "bias",
     "new",
@@ -33,16 +34,18 @@ pub(super) type Features = [f64; FEATURES.len()];
 pub(super) struct TestContext {
     /// The test's statistics in this variant or, if it has not run here, in all variants.
     pub(super) own: TestStats,
-    /// Its statistics over all variants. A build counts as a failure if it failed in any.
+    /// The test's statistics over all variants. A build counts as a failure if the test failed in
+    /// any of them.
     pub(super) anywhere: TestStats,
-    /// The number of builds since the last run in `own`.
+    /// The number of builds since the test last ran in this variant or, if it has not run here, in
+    /// any variant.
     pub(super) builds_since: u32,
-    /// The number of consecutive builds whose budget left it out of this variant.
+    /// The number of builds of this variant whose budget has left the test out since it last ran.
     pub(super) waited: u32,
-    /// Whether it is failing on this branch. It is `None` if the branch is unknown, or the test is
-    /// failing on no known branch.
+    /// Whether the test failed its last run on the job's branch. It is `None` if the branch is
+    /// unknown, or the test is failing on no known branch.
     pub(super) failing_on_branch: Option<bool>,
-    /// How close its name is to the build's changed files, if the change is known.
+    /// How close the test's name is to the build's changed files, if the change is known.
     pub(super) proximity: Option<Proximity>,
 }
 

@@ -1,10 +1,11 @@
-//! `auto`, the default policy: a contextual bandit that ranks tests by their chance of failing over
-//! their cost.
+//! `auto`, the default policy: a contextual bandit that ranks tests by their chance of failing
+//! divided by their cost (expected duration).
 //!
-//! A test's quality is `Q = chance * (1 + waited)^impatience / cost^exponent`. The chance comes
-//! from a logistic model of the test's past. With no budget every test runs, so nothing needs
-//! exploring, and chance over cost brings failures soonest (Smith's rule, 1956). Under a budget,
-//! nothing is learned of a test that is left out, so waiting raises its quality.
+//! Tests are sorted by `Q = chance * (1 + waited)^impatience / cost^exponent`, where `waited`
+//! counts the builds whose budget has left the test out. The chance comes from a logistic model of
+//! the test's past. With no budget every test runs, so nothing needs exploring, and chance over
+//! cost brings failures soonest (Smith's rule, 1956). Under a budget, nothing is learned of a test
+//! that is left out, so waiting raises its `Q`.
 
 mod constants;
 mod features;
@@ -34,13 +35,14 @@ pub(super) const AUTO: PolicyEntry = PolicyEntry {
     },
 };
 
-/// A test that budgets have left out of this many builds is overdue.
+/// The number of builds whose budget must leave a test out before it is overdue, and is
+/// periodically moved to the front.
 const OVERDUE_AFTER: u32 = 32;
-/// Overdue tests go first in one build out of this many. That bounds every wait, and costs the
-/// other builds nothing.
+/// How often, in builds, the tests that a budget has long left out go first. That bounds how long
+/// any test is left out, and costs the other builds nothing.
 const CATCH_UP_EVERY: u32 = 4;
 
-/// What `auto` minimizes.
+/// What the `auto` policy's test order aims to minimize.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Objective {
     /// The time to the first failure.
@@ -49,7 +51,8 @@ pub enum Objective {
     Count,
 }
 
-/// The `auto` policy. Use it directly only to try other [`Constants`].
+/// The default policy, `auto`, which ranks tests by their chance of failing for their duration. Use
+/// this type directly only to try other [`Constants`].
 #[derive(Clone)]
 pub struct Auto {
     objective: Objective,
@@ -57,14 +60,15 @@ pub struct Auto {
     model: Model,
 }
 
-/// A test, or tests that run together.
+/// One item to rank (an arm of the bandit): a test or a group of tests that run together, with its
+/// predicted failures and duration.
 #[derive(Clone, Copy)]
 struct Arm {
-    /// The index of the test that is likeliest to fail.
+    /// The index, among the job's tests, of the group's test that is likeliest to fail.
     likeliest: usize,
-    /// The expected number of failures.
+    /// The expected number of failing tests in the group.
     failures: f64,
-    /// The chance that no test fails.
+    /// The chance that no test in the group fails.
     all_pass: f64,
     seconds: f64,
     waited: u32,
@@ -73,10 +77,13 @@ struct Arm {
     has_failed: bool,
 }
 
-/// The groups of a catch-up build, in the order that they run.
+/// The classes of tests, in running order, in a build that gives priority to those that a budget
+/// has long left out (overdue tests).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Tier {
-    /// These go even before failing tests, so that tests which always fail cannot keep them out.
+    /// Tests that a budget has left out for at least twice [`OVERDUE_AFTER`] builds, the longest
+    /// first. They go even before failing tests, so that tests which always fail cannot keep them
+    /// out.
     TwiceOverdue(Reverse<u32>),
     Failing,
     Overdue(Reverse<u32>),
@@ -207,11 +214,11 @@ impl Auto {
     }
 }
 
-/// Moves the tests that are not expected to fit the budget to the end, for when the first such test
-/// stops the run.
+/// Moves the tests that are not expected to fit the budget to the end of the order. It is for
+/// budgets under which the first test that does not fit stops the run.
 ///
-/// A test that has never run may never fit, so the longer it has waited, the less often it is
-/// tried.
+/// A test that has never run may never fit, so the more builds have left it out, the less often it
+/// is tried.
 fn fitting_tests_first(order: Vec<usize>, arms: &[Arm], job: &Candidates<'_>) -> Vec<usize> {
     let is_tried = |&index: &usize| {
         let Arm { is_new, waited, likeliest, .. } = arms[index];

@@ -12,12 +12,13 @@ use crate::prioritize::{Outcomes, RunResult};
 /// The prior variance of the bias. It is large, since projects differ most in how often anything
 /// fails.
 const BIAS_VARIANCE: f64 = 4.0;
-/// How much the failure rate varies from job to job. It makes a job in which all tests fail teach
-/// little about any one.
+/// The variance of a logit offset that all of a job's tests share, which is how much the failure
+/// rate varies from job to job. It makes a job in which all tests fail teach little about any one.
 const JOB_SPREAD: f64 = 1.5;
 const NO_SPREAD: f64 = 1e-9;
-/// The most broken or fixed tests that one job counts for. Hundreds of tests that break together
-/// are one event, not hundreds.
+/// The most newly failing, or previously failing, tests that one job counts for in training. A job
+/// with more is weighted down, since hundreds of tests that break together are one event, not
+/// hundreds.
 const MAX_FAILURES_PER_JOB: f64 = 3.0;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,7 +26,8 @@ pub(super) struct Model {
     pub(super) past: ProjectStats,
     /// Predicts the logit of a test failing in a typical job.
     pub(super) odds: Logistic<{ FEATURES.len() }>,
-    /// Turns that logit into the chance over all jobs, bad ones included (Platt scaling).
+    /// Turns the logit that `odds` predicts for a typical job into a test's chance of failing over
+    /// all jobs, including those in which many tests fail (Platt scaling).
     calibration: Logistic<2>,
 }
 

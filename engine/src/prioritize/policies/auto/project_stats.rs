@@ -22,7 +22,8 @@ pub(super) struct ProjectStats {
     variants: BTreeMap<VariantId, VariantStats>,
 }
 
-/// The statistics of one variant. They are maps, since variants may have few tests in common.
+/// The statistics of the tests in one variant (CI configuration). They are maps rather than
+/// vectors, since variants may have few tests in common.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct VariantStats {
     builds: u32,

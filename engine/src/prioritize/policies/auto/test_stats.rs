@@ -10,29 +10,31 @@ use crate::prioritize::RunResult;
 /// The share of a run's weight that remains after one more run, for half-lives of 1, 4, 16 and 64
 /// runs.
 const DECAYS: [f32; 4] = [0.5, 0.841, 0.9576, 0.9892];
-/// The decay of `in_red_builds`, for a half-life of 8 failing builds.
+/// The share of a run's weight in a test's `in_red_builds` failure rate that remains after one more
+/// failing build, for a half-life of 8 such builds.
 const DECAY_IN_RED_BUILDS: f32 = 0.917;
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct TestStats {
     pub(super) runs: u32,
     pub(super) failures: u32,
-    /// Whether it failed its last run.
+    /// Whether the test failed its last run.
     pub(super) failed: bool,
-    /// The number of cases in its last complete run.
+    /// The number of cases in the test's last complete run.
     pub(super) cases: u32,
-    /// The number of consecutive runs with its last verdict.
+    /// The number of the test's consecutive runs, up to the latest, that all passed or all failed.
     pub(super) streak: u32,
-    /// The number of the build in which it last ran.
+    /// The number of the build in which the test last ran.
     pub(super) last_build: u32,
-    /// The number of builds since then whose budget left it out.
+    /// The number of builds whose budget has left the test out since it last ran.
     pub(super) waited: u32,
-    /// Its failure rate at each half-life.
+    /// The test's failure rates with older runs weighted down, at half-lives of 1, 4, 16 and 64
+    /// runs.
     pub(super) rates: [Rate; 4],
-    /// Its failure rate right after a pass, and right after a failure.
+    /// The test's failure rate right after a pass, and right after a failure.
     pub(super) after: [Rate; 2],
-    /// Its failure rate in the builds where anything failed. Decay by such builds suits any
-    /// project, however rarely it fails.
+    /// The test's failure rate in the builds where any test failed. Older runs lose weight only
+    /// with each such build, which suits any project, however rarely it fails.
     pub(super) in_red_builds: Rate,
 }
 

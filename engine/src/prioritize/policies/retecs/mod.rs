@@ -1,7 +1,9 @@
-//! RETECS (Spieker and others, 2017), and its baselines `sorting` and `weighting`.
+//! RETECS (Spieker and others, 2017), which orders tests by reinforcement learning, and its
+//! baselines `sorting` and `weighting`.
 //!
-//! An agent gives each test a priority from its state, and learns from COLEMAN's rewards. The
-//! baselines use the same state, and learn nothing.
+//! An agent gives each test a priority from its state (its duration, the time since it ran and its
+//! last verdicts), and learns from the same rewards as the bandit policies. The baselines use the
+//! same state, and learn nothing.
 
 mod network;
 mod state;

@@ -1,4 +1,5 @@
-//! RETECS's neural network agent: a test's priority is the reward that its state predicts.
+//! The neural network agent of the RETECS reinforcement learning policy. A test's priority is the
+//! reward that the network predicts from its duration and recent runs.
 
 use std::collections::VecDeque;
 
@@ -15,13 +16,15 @@ const UNITS: usize = 12;
 const MEMORY: usize = 10_000;
 const BATCH: usize = 1_000;
 const LEARN_EVERY: u64 = 5;
-/// As in RETECS's code, the first batch is learned to convergence, and each later one in one pass.
+/// The most training passes over the network's first batch. As in the original RETECS code, that
+/// batch is learned to convergence, and each later one in one pass.
 const FIRST_PASSES: usize = 1_200;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct NetworkAgent {
     builds: u64,
-    /// States and their rewards, the newest last.
+    /// The replay memory: the states that tests had in earlier builds and the rewards that they
+    /// got, the newest last.
     experience: VecDeque<(State, f64)>,
     network: Option<Network<VALUES>>,
 }

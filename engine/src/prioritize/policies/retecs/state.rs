@@ -10,7 +10,8 @@ use crate::prioritize::{Outcomes, PerTest};
 
 pub(super) const VALUES: usize = 6;
 
-/// One of RETECS's agents or baselines.
+/// A way to give each test a priority from its duration and recent runs: one of the RETECS policy's
+/// learning agents, or one of its baselines.
 pub(super) trait Agent:
     Clone + Default + Serialize + DeserializeOwned + Send + Sync + 'static
 {
@@ -23,13 +24,13 @@ pub(super) trait Agent:
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct State {
-    /// The test's last known duration, as a share of the suite's.
+    /// The test's last known duration, as a share of the total for all the tests being ordered.
     pub(super) duration: f64,
-    /// The time since it ran: 0 for the test that ran latest, and 1 for the one that ran longest
-    /// ago or never.
+    /// The time since the test last ran, scaled from 0 for the test that ran latest to 1 for the
+    /// one that ran longest ago or never.
     pub(super) since_run: f64,
-    /// Whether it failed each of its last runs, newest first. A missing verdict counts as a
-    /// failure.
+    /// Whether the test failed each of its last four runs, newest first. A missing verdict counts
+    /// as a failure.
     pub(super) failures: [bool; 4],
 }
 

@@ -1,4 +1,6 @@
-//! RETECS's tableau agent: a test's priority is the action with the best mean reward in its state.
+//! The table-based (tableau) agent of the RETECS reinforcement learning policy. Its actions are 100
+//! priorities, and a test usually gets the one with the best mean reward among tests of similar
+//! duration and recent runs.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +13,8 @@ use crate::prioritize::keyed_rng::{self, KeyedRng};
 const ACTIONS: usize = 100;
 const BINS: u8 = 3;
 const EPSILON: f64 = 0.2;
-/// An untried action starts above any real reward, so that each gets tried, as in RETECS's code.
+/// The initial mean reward of an action (a priority) that has not been tried. It is above any real
+/// reward, so that each action gets tried, as in the original RETECS code.
 const UNTRIED: Mean = Mean { reward: 2.0, tries: 0 };
 
 type Cell = (u8, u8, [bool; 4]);
