@@ -18,7 +18,7 @@ use failfirst_engine::stats::Summary;
 use rayon::prelude::*;
 use support::mean;
 
-/// One tuning goal: a metric to maximise under some test budgets, and the constants of the `auto`
+/// One tuning goal: a metric to maximize under some test budgets, and the constants of the `auto`
 /// policy that are tuned for it.
 struct Trial {
     name: &'static str,

@@ -10,10 +10,10 @@ pub mod cli;
 mod common;
 mod dataset;
 mod error;
+#[cfg(test)]
+mod generate_json_schemas;
 mod harvest;
 mod live;
-#[cfg(test)]
-mod schemas;
 mod source;
 mod store;
 mod study;
@@ -23,7 +23,7 @@ pub use common::table::{Cell, ColumnKind, Field, MemoryTable, hide_caught_panics
 pub use dataset::load::Dataset;
 pub use dataset::read as read_dataset;
 pub use error::Error;
-pub use study::cluster::{Cluster, Task, TaskOutcome};
+pub use study::distributed_tasks::{Cluster, Task, TaskOutcome};
 
 /// The internals that the integration tests use directly. They may change in any release.
 #[doc(hidden)]

@@ -32,12 +32,12 @@
 //! | Write a policy | [`Prioritizer`] |
 
 pub mod coverage;
+pub mod coverage_matrix;
 pub mod features;
 pub mod history;
-mod interned;
 pub mod interrupt;
 pub mod learn;
-pub mod matrix;
+mod name_interner;
 pub mod prioritize;
 pub mod progress;
 pub mod replay;

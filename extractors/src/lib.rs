@@ -12,24 +12,24 @@
 //! # Ok::<(), failfirst_extractors::ReportError>(())
 //! ```
 
-mod dotnet;
-mod extraction;
+mod dotnet_result_parsing;
 mod log;
 pub mod number;
+mod output_types;
 mod report;
-mod runners;
+mod supported_test_runners;
 mod target_framework;
 
 use std::io::{self, Read};
 
-pub use extraction::{
+pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
+pub use output_types::{
     Diagnostic, DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals,
     Upload, Verdict,
 };
-pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use report::service_json::{ServiceCase, ServiceReport, ServiceSuite};
 pub use report::{Limit, ReportError, xml};
-pub use runners::Runner;
+pub use supported_test_runners::Runner;
 
 /// A hash of this crate's source. A change invalidates cached extractions.
 pub const FINGERPRINT: &str = env!("SOURCE_FINGERPRINT");

@@ -7,10 +7,10 @@
 
 mod arrow_export;
 mod arrow_import;
-mod calling_thread;
-mod cluster;
-mod host;
+mod command_callbacks;
+mod dask_cluster;
 mod policy;
+mod run_on_python_thread;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -65,8 +65,8 @@ mod _native {
     use pythonize::pythonize;
 
     use crate::arrow_export::TableBuilder;
-    use crate::calling_thread::serve;
-    use crate::host::PythonHost;
+    use crate::command_callbacks::PythonHost;
+    use crate::run_on_python_thread::serve;
     use crate::to_exception;
 
     /// The thread count to pass in order to get the default number of threads, as on the command
@@ -78,7 +78,7 @@ mod _native {
     #[pymodule_export]
     const STUDY_FEATURE_COUNT: usize = STUDY_FEATURES;
 
-    /// Initialises the Python module, by installing a panic hook that hides the panics that
+    /// Initializes the Python module, by installing a panic hook that hides the panics that
     /// failfirst catches. The module has its own copy of Rust's runtime, so the hook affects no
     /// other module.
     #[pymodule_init]

@@ -12,7 +12,7 @@ use failfirst_engine::prioritize::{
 };
 use pyo3::prelude::*;
 
-use crate::calling_thread::Handle;
+use crate::run_on_python_thread::Handle;
 
 /// The name and properties of a test-ordering policy written in Python: the attributes of a
 /// `failfirst._policy_loader.PolicySpec` that Rust needs.

@@ -16,12 +16,12 @@
 
 mod audit;
 mod error;
-mod hash;
 mod index;
 mod jobs;
-mod masking;
+mod mask_credentials;
 mod names;
 mod results;
+mod stable_key_hash;
 
 use failfirst_engine::history::{DEFAULT_VARIANT, History, HistoryBuilder};
 use failfirst_engine::progress::Progress;
@@ -56,7 +56,7 @@ pub fn assemble(
     let index = BuildIndex::new(store, config, progress)?;
     let mut history = index.history(0..index.build_count(), HistoryBuilder::default(), true)?;
     let mut audit = index.audit()?;
-    masking::mask_audit(&mut audit, &mut masking::mask_builds(&mut history));
+    mask_credentials::mask_audit(&mut audit, &mut mask_credentials::mask_builds(&mut history));
     Ok(Assembled { history, audit })
 }
 
@@ -78,6 +78,6 @@ pub fn single_job_history(files: RecordedResults, config: &Config) -> Result<His
 /// This is faster than [`assemble()`], since it does not build the history.
 pub fn audit(store: &Store, config: &Config, progress: &dyn Progress) -> Result<Audit, Error> {
     let mut audit = BuildIndex::new(store, config, progress)?.audit()?;
-    masking::mask_audit(&mut audit, &mut NameMasker::default());
+    mask_credentials::mask_audit(&mut audit, &mut NameMasker::default());
     Ok(audit)
 }

@@ -4,7 +4,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use super::{
     Console, Error, Host, blame, completions, discover, experiment, export, extract, harvest, mine,
-    order, plan, record, replay, select, stats, store,
+    order, plan_shards, record, replay, select, stats, store,
 };
 
 /// Mines CI history and puts failing tests first.
@@ -49,7 +49,7 @@ pub(super) enum Command {
     /// Pick the tests for a change, from coverage
     Select(select::Args),
     /// Write the durations that a build's shards are balanced by
-    Plan(plan::Args),
+    Plan(plan_shards::Args),
     /// Add a CI job's results to the store
     Record(record::Args),
     /// Rank a build's commits by how well they match each failing test's coverage
@@ -78,7 +78,7 @@ impl Command {
             Self::Experiment(args) => experiment::run(args, host, console),
             Self::Order(args) => order::run(args, None, console),
             Self::Select(args) => order::run(args.order, Some(args.objectives), console),
-            Self::Plan(args) => plan::run(&args, console),
+            Self::Plan(args) => plan_shards::run(&args, console),
             Self::Blame(args) => blame::run(args, console),
             Self::Record(args) => record::run(args, console),
             Self::Store(args) => store::run(args, console),

@@ -7,12 +7,12 @@ use failfirst_engine::progress::Progress;
 use failfirst_extractors::Origin;
 use jiff::{SignedDuration, Timestamp};
 
+use super::job_source_options::{NetworkArgs, TOKENS_HELP, count, start_of};
 use super::project_list::{self, ListedProject};
-use super::source_options::{NetworkArgs, TOKENS_HELP, count, start_of};
 use super::{Console, Error};
 use crate::common::text_table::TextTable;
 use crate::harvest::service::{self, FoundProject, RemoteProject, RepositorySearch};
-use crate::study::discover::{ProjectSample, discover};
+use crate::study::screen_candidate_project::{ProjectSample, discover};
 
 /// The ids of the `discover` options that search GitHub for projects. They cannot be combined with
 /// naming the projects.

@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::options::policies_help;
-use super::{Console, Error, Host, embedding_hooks};
+use super::{Console, Error, Host, host_program_hooks};
 use crate::common::format_numbers::counted;
 use crate::study::experiment::{Experiment, ExperimentOutcome};
 use crate::study::report;
@@ -39,7 +39,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     let Args { plan, data, out, scheduler } = args;
     let experiment = Experiment { plan, data, out };
-    let cluster = embedding_hooks::cluster(host, scheduler.as_deref())?;
+    let cluster = host_program_hooks::cluster(host, scheduler.as_deref())?;
     let done = experiment.run(host, cluster.as_deref(), console)?;
     Ok(console.result(&[&done], || summary(&done, &experiment.out))?)
 }

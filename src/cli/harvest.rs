@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::job_source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::options::{AssemblyArgs, store_folder};
-use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error};
 use crate::assemble::describe_set_aside;
 use crate::common::format_numbers::counted;

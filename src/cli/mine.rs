@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::prioritize::{DEFAULT_POLICY, Policy};
 
+use super::job_source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::mine_corpus::CorpusArgs;
 use super::options::{AssemblyArgs, RunArgs, policies_help};
-use super::source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::{Console, Error, Host, harvest};
 use crate::common::format_numbers::counted;
 use crate::study::corpus::Corpus;

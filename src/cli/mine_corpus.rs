@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::job_source_options::SourceArgs;
 use super::project_list::{self, ListedProject};
-use super::source_options::SourceArgs;
-use super::{Console, Error, Host, embedding_hooks};
+use super::{Console, Error, Host, host_program_hooks};
 use crate::common::format_numbers::counted;
 use crate::study::corpus::{CatalogEntry, Corpus, PartitionSummary, Project};
 
@@ -42,7 +42,7 @@ impl CorpusArgs {
         host: &dyn Host,
         console: &Console,
     ) -> Result<(), Error> {
-        let cluster = embedding_hooks::cluster(host, self.scheduler.as_deref())?;
+        let cluster = host_program_hooks::cluster(host, self.scheduler.as_deref())?;
         let entries = corpus.run(cluster.as_deref(), console)?;
         let warnings: Vec<_> = entries.iter().filter_map(warning).collect();
         console.warnings(warnings.iter());

@@ -17,7 +17,7 @@ pub(super) enum ListedProject {
 }
 
 impl ListedProject {
-    /// Returns a normalised name for the project, used to tell whether two entries on a line of a
+    /// Returns a normalized name for the project, used to tell whether two entries on a line of a
     /// `--from` file mean the same project.
     fn name(&self) -> String {
         match self {

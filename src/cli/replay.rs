@@ -17,7 +17,7 @@ use super::{Console, Error};
 use crate::common::format_numbers::counted;
 use crate::common::table::TableWriter;
 use crate::dataset::load::{Dataset, LoadedHistory};
-use crate::dataset::replay_orders::{ORDER_FIELDS, write_orders};
+use crate::dataset::replayed_orders_csv::{ORDER_FIELDS, write_orders};
 use crate::source::coverage::{apply_coverage, read_coverage, read_faults};
 use crate::study::report;
 

@@ -1,4 +1,4 @@
-//! The dataset format of COLEMAN, a bandit-based test prioritiser: a folder for each variant (job
+//! The dataset format of COLEMAN, a bandit-based test prioritizer: a folder for each variant (job
 //! configuration), and a `total` folder for all the variants together.
 //!
 //! COLEMAN's tools want tests numbered, and each file's builds numbered from 1 with no gaps. So an

@@ -32,7 +32,7 @@ pub struct ExportRequest<'a> {
     pub out: &'a Path,
 }
 
-/// How a dataset format is recognised and read. Its main table, that of the test results, may be
+/// How a dataset format is recognized and read. Its main table, that of the test results, may be
 /// CSV, JSON Lines, Parquet or in memory.
 pub(super) struct Importer {
     /// The columns to look for in the dataset's table of test results.

@@ -17,7 +17,7 @@ mod import_warnings;
 pub mod in_memory_export;
 pub mod load;
 mod parse_test_result;
-pub mod replay_orders;
+pub mod replayed_orders_csv;
 pub mod results;
 pub mod retecs;
 pub mod rtptorrent;
@@ -61,7 +61,7 @@ fn read_path(path: &Path, progress: &dyn Progress) -> Result<History, Error> {
     import(&file, |columns| Table::open(&file, columns), progress)
 }
 
-/// Recognises the format of a dataset's table of test results, and reads the dataset.
+/// Recognizes the format of a dataset's table of test results, and reads the dataset.
 ///
 /// `open` opens that table, looking for one format's columns. Messages call the table `name`.
 fn import(

@@ -10,16 +10,15 @@
 //! Unless `--strict` is given, trouble with the store is only a warning for `order`, and the tests
 //! still run.
 
-mod blame;
 mod budget;
-mod checkout;
-mod checkpoints;
-mod code_context;
+mod head_and_base_commits;
 mod job_test_order;
 mod launch;
+mod load_diff_and_coverage;
 mod notes_between_commands;
 mod order;
 mod rank_and_filter;
+mod rank_suspect_commits;
 mod record;
 mod record_change;
 mod record_coverage;
@@ -31,16 +30,16 @@ mod shard_plan;
 mod stale_reports;
 mod store_maintenance;
 mod test_list;
+mod train_from_checkpoint;
 
 use std::path::PathBuf;
 
-pub use blame::{Blame, BlamedTest, Suspect};
-pub use checkout::Checkout;
-pub(super) use checkpoints::PolicyTrainer;
-pub use code_context::GivenCoverage;
+pub use head_and_base_commits::Checkout;
 pub use job_test_order::Schedule;
 pub use launch::{Invocation, Launch, OrderDependentUnit, RunnerArguments, RunnerExit, Supervisor};
+pub use load_diff_and_coverage::GivenCoverage;
 pub use order::{Order, OrderOutcome};
+pub use rank_suspect_commits::{Blame, BlamedTest, Suspect};
 pub use record::{Record, RecordOutcome};
 pub use record_coverage::RecordedCoverage;
 pub use runners::RunnerOptions;
@@ -49,6 +48,7 @@ pub use shard::Shard;
 pub use shard_plan::ShardPlan;
 pub use store_maintenance::{Prune, check_store};
 pub use test_list::OrderedTest;
+pub(super) use train_from_checkpoint::PolicyTrainer;
 
 use failfirst_engine::history::DEFAULT_VARIANT;
 use failfirst_engine::progress::Progress;

@@ -144,7 +144,7 @@ impl<'a> Notes<'a> {
     }
 
     /// Notes that `order` left these tests out of the job, so that a later job that is given them
-    /// can be recognised as a partial run. Does nothing if there are none.
+    /// can be recognized as a partial run. Does nothing if there are none.
     pub(super) fn save_rest(&self, lines: &[String]) -> Result<(), FileError> {
         if lines.is_empty() {
             return Ok(());

@@ -8,9 +8,9 @@ use failfirst_engine::progress::Progress;
 use failfirst_engine::score::Budget;
 use foldhash::HashSet;
 
-use super::checkpoints::PolicyTrainer;
-use super::code_context::{ContextReader, StoredHistory};
+use super::load_diff_and_coverage::{ContextReader, StoredHistory};
 use super::notes_between_commands::Notes;
+use super::train_from_checkpoint::PolicyTrainer;
 use super::{GivenCoverage, LiveJob, OrderedTest, RunnerOptions, Schedule, SelectOutcome};
 use crate::error::Error;
 use crate::source::coverage::{self, ParsedCoverage};

@@ -1,14 +1,14 @@
 //! Ranks a job's tests, and then narrows them to those that `select` picks, that belong to the
 //! job's shard, and that fit its budget.
 
+use failfirst_engine::coverage_matrix::Coverage;
 use failfirst_engine::history::Names;
-use failfirst_engine::matrix::Coverage;
 use failfirst_engine::prioritize::{Branch, NextBuild, NextJob, Orderer};
 use failfirst_engine::score::{Overflow, TestBudget};
 
 use super::budget::apply_budget;
-use super::code_context::{CodeContext, StoredHistory};
 use super::job_test_order::{Schedule, Scheduler};
+use super::load_diff_and_coverage::{CodeContext, StoredHistory};
 use super::notes_between_commands::{Notes, Subset};
 use super::shard_assignment::ShardAssignment;
 use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};

@@ -7,11 +7,11 @@ use failfirst_extractors::{Extraction, Totals};
 use jiff::{Timestamp, Unit};
 use serde::Serialize;
 
-use super::checkpoints::PolicyTrainer;
 use super::notes_between_commands::Notes;
 use super::record_change::resolve_change;
 use super::record_coverage::{MeasuredRun, store_coverage};
-use super::{Checkout, LiveJob, RecordedCoverage, checkout};
+use super::train_from_checkpoint::PolicyTrainer;
+use super::{Checkout, LiveJob, RecordedCoverage, head_and_base_commits};
 use crate::assemble::{Advice, SetAsideReason::Ignored, single_job_history};
 use crate::common::files::{relative_name, without_compression_suffix};
 use crate::common::secrets::{mask, mask_path};
@@ -246,7 +246,7 @@ impl Record {
             Err(Error::Git(cause)) => {
                 outcome.warnings.push(format!("the build's change is not recorded, since {cause}"))
             }
-            kept => outcome.change = kept?.as_ref().map(checkout::describe),
+            kept => outcome.change = kept?.as_ref().map(head_and_base_commits::describe),
         }
         PolicyTrainer::train_default(&index, progress).map(drop)
     }

@@ -9,7 +9,7 @@ use failfirst_engine::progress::Progress;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::archive::Archive;
+use super::content_addressed_files::Archive;
 use super::{
     ChangeRecord, CoverageRecord, Error, JOBS, JobRecord, MANIFEST, Manifest, RunRecord,
     RunnerRecord, Store, StoredFile,

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use failfirst_engine::coverage_matrix::Coverage;
 use failfirst_engine::history::{Change, ChangedFile, LazyCoverage};
-use failfirst_engine::matrix::Coverage;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::archive::Archive;
+use super::content_addressed_files::Archive;
 use super::{Error, Store, StoredFile, damaged};
 use crate::common::files::AtPath;
 

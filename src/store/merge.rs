@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::archive::Archive;
+use super::content_addressed_files::Archive;
 use super::{CHANGES, COVERAGE, Error, FILES, JOBS, Manifest, RUNNER_FACTS, RUNS, Store};
 use crate::common::parallel;
 

@@ -10,24 +10,24 @@
 //! - The state is the notes that `order` and `record` leave for each other. It cannot be rebuilt,
 //!   but matters only to the next few jobs.
 
-mod archive;
-mod cache;
 mod check;
 mod code_changes;
+mod content_addressed_files;
 mod coverage;
+mod cross_command_state;
+mod derived_data_cache;
 mod error;
 mod extraction_encoding;
 mod harvested_runs;
 mod index_entries;
 mod job_record;
-mod jobs;
 mod location;
 mod merge;
+mod observed_runner_behaviour;
 mod prune;
+mod read_write_jobs;
 mod recorded_results;
-mod runner_facts;
 mod sled_index;
-mod state;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -36,26 +36,26 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-pub use archive::{Archive, hashes_in};
-pub use cache::{Cache, digest};
 pub use check::{CheckOutcome, StoreFault};
 pub use code_changes::{ChangeRecord, ChangeStatus};
+pub use content_addressed_files::{Archive, hashes_in};
 pub use coverage::{CoverageRecord, CoverageReference};
+pub use cross_command_state::State;
+pub use derived_data_cache::{Cache, digest};
 pub use error::Error;
 use error::{FORMAT, damaged};
 pub use harvested_runs::{RunRecord, UnattributedArtifact};
 pub use job_record::{BuildRecord, JobKey, JobRecord, NoLog, Recording, ServiceStatus, StoredFile};
 pub use location::{EXTENSION, beside, find};
 pub use merge::MergeOutcome;
+pub use observed_runner_behaviour::{RunnerFact, RunnerRecord};
 pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
-pub use runner_facts::{RunnerFact, RunnerRecord};
 use sled_index::Index;
-pub use state::State;
 
-use crate::common::code_fingerprint::FINGERPRINT;
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};
+use crate::common::own_source_hash::FINGERPRINT;
 
 /// The store's folder when the user names none.
 pub const DEFAULT_FOLDER: &str = DEFAULT_STORE;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use walkdir::WalkDir;
 
-use super::archive::Archive;
+use super::content_addressed_files::Archive;
 use super::{
     ChangeRecord, CoverageRecord, Error, INDEX, JobKey, JobRecord, RunRecord, Store, StoredFile,
 };

@@ -1,7 +1,7 @@
 //! Stores and datasets in each released format, which every later release must still read in full.
 //!
-//! `KEEP=tests/kept/N cargo test released_formats` writes another such set, for a new format. An existing set
-//! is never written again.
+//! `KEEP=tests/kept/N cargo test released_formats` writes another such set, for a new format. An
+//! existing set is never written again.
 
 use std::collections::BTreeMap;
 use std::path::Path;

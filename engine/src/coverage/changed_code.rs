@@ -5,8 +5,8 @@ use std::ops::Range;
 use foldhash::HashMap;
 
 use super::match_paths;
+use crate::coverage_matrix::{BitMask, Coverage, CoverageMatrix};
 use crate::history::{Change, ChangedFile, FileStatus, Hunk};
-use crate::matrix::{BitMask, Coverage, CoverageMatrix};
 
 /// The number of lines on each side of a changed line that count as near it. The value is from a
 /// study of test prioritization at SAP HANA.

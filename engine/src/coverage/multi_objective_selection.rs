@@ -9,8 +9,8 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use super::ActivityMatrix;
+use crate::coverage_matrix::{BitMask, BitSet};
 use crate::learn::{Generator, Swarm};
-use crate::matrix::{BitMask, BitSet};
 
 /// The number of test subsets that the particle swarm search scores, unless the objectives include
 /// diagnosability (DDU) and computing it makes that too slow.

@@ -9,8 +9,8 @@ use std::collections::BinaryHeap;
 use foldhash::HashMap;
 use rand::RngExt;
 
+use crate::coverage_matrix::{BitMask, BitSet};
 use crate::learn::{Generator, evolve};
-use crate::matrix::{BitMask, BitSet};
 
 /// The ratio between successive tiers of lines in the genetic search, which groups lines by how
 /// many tests cover them: 1 to 7 tests, 8 to 63, and so on.

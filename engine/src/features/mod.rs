@@ -5,18 +5,18 @@
 //! the same tracker code to make training data and to order tests, and the two will agree.
 //! [`FEATURES`] lists the features.
 
-mod build_context;
 mod change_proximity;
 mod compute_rows;
 mod definitions;
 mod file_history;
 mod name_tokens;
 mod past_runs;
+mod pre_build_inputs;
 mod time_windows;
 
-pub use build_context::{BuildContext, ContextCache};
 pub(crate) use change_proximity::Proximity;
 pub use compute_rows::FeatureTracker;
 pub use definitions::{FEATURES, Feature, FeatureRow, STUDY_FEATURES};
 pub use name_tokens::TokenCache;
 pub use past_runs::TestRun;
+pub use pre_build_inputs::{BuildContext, ContextCache};

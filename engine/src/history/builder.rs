@@ -11,7 +11,7 @@ use super::{
     Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, UnorderedBuild,
     VariantId, Verdict, build_starts, earliest, order_builds,
 };
-use crate::interned::Interned;
+use crate::name_interner::Interned;
 
 /// Collects test results in any order, and turns them into a [`History`].
 ///

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::Change;
-use crate::matrix::Coverage;
+use crate::coverage_matrix::Coverage;
 
 /// The coverage that was available before a build ran, and how the build's change maps onto it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

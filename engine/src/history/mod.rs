@@ -8,19 +8,19 @@
 //! nothing computed from it depends on the order in which its results were added.
 
 mod build_order;
-mod build_order_prefix;
 mod builder;
 mod code_change;
 mod coverage_reference;
 mod current_tests;
 mod failure_classifier;
 mod ids;
+mod incremental_build_order;
+mod movable_test_groups;
+mod per_test_stats;
 mod renumber_ids;
-mod result;
-mod runner_units;
 mod summary;
 pub mod test_name;
-mod test_profile;
+mod test_result;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -28,18 +28,18 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub use build_order::{UnorderedBuild, order_builds};
-pub use build_order_prefix::BuildOrderPrefix;
 pub use builder::{HistoryBuilder, JobBuilder};
 pub use code_change::{Change, ChangedFile, FileStatus, Hunk};
 pub use coverage_reference::{BuildCoverage, LazyCoverage};
 pub use current_tests::CurrentTests;
 pub use failure_classifier::{ResultClassifier, ResultFlags};
 pub use ids::{BuildId, TestId, VariantId};
+pub use incremental_build_order::BuildOrderPrefix;
+pub(crate) use movable_test_groups::Unit;
+pub use per_test_stats::{TestProfile, VariantFailures};
 pub use renumber_ids::{Renumber, Renumbering};
-pub use result::{ResultValues, TestResult, Verdict};
-pub(crate) use runner_units::Unit;
 pub use summary::{Counts, HistorySummary, VariantSummary};
-pub use test_profile::{TestProfile, VariantFailures};
+pub use test_result::{ResultValues, TestResult, Verdict};
 
 /// The name of the only variant in a project that runs its tests in just one configuration.
 pub const DEFAULT_VARIANT: &str = "default";

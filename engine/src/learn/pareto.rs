@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::matrix::BitMask;
+use crate::coverage_matrix::BitMask;
 
 /// The most subsets that a Pareto front keeps. Beyond this, those whose scores are closest to their
 /// neighbours' are dropped.

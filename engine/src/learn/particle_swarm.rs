@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::pareto::{ParetoFront, Subset};
 use super::{Generator, min_batch};
-use crate::matrix::BitMask;
+use crate::coverage_matrix::BitMask;
 
 const PARTICLES: usize = 40;
 const MUTATES_ONE_IN: usize = 6;

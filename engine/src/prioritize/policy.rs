@@ -4,9 +4,9 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::factory::{Factory, Ranker};
 use super::options::Options;
 use super::policies::POLICIES;
+use super::policy_factory::{Factory, Ranker};
 use super::{CoverageUse, Prioritizer};
 
 /// The name of the policy that is used when none is chosen.

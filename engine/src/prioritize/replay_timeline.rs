@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
-use super::agent::Settings;
+use super::policy_driver::Settings;
 use super::{Cycle, PerTest, VariantUnion, keyed_rng};
 use crate::features::ContextCache;
 use crate::history::{BuildId, History, Job, ResultClassifier, TestId, VariantId};

@@ -11,8 +11,8 @@ use super::Candidates;
 use crate::coverage::{
     ActivityMatrix, Candidate, ChangedCode, MatchedCoverage, Objectives, Tradeoff, pareto_front,
 };
+use crate::coverage_matrix::BitMask;
 use crate::history::{Change, ChangedFile, FileStatus};
-use crate::matrix::BitMask;
 
 /// The name of pytest's file of shared fixtures. pytest applies it to every test in or below its
 /// folder, which those tests' coverage does not show.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Cell, Error, Plan, check_budgets};
+use crate::coverage_matrix::Coverage;
 use crate::history::{DEFAULT_VARIANT, History, HistoryBuilder, LazyCoverage, Verdict};
-use crate::matrix::Coverage;
 use crate::prioritize::{CoverageUse, Policy, ReplayedJob, Timeline};
 use crate::progress::Progress;
 use crate::score::{BuildScore, Execution, Filter};

@@ -5,13 +5,13 @@
 //! policy learns from the tests that ran. Start with [`replay`].
 
 mod fault_matrix;
-mod grid_cell;
-mod plan;
 mod score_policies;
-mod selection;
+mod score_test_selection;
+mod settings;
+mod single_policy_replay;
 
 pub use fault_matrix::{FaultScores, replay_faults};
-pub use grid_cell::{Cell, Scores, add_score};
-pub use plan::{DEFAULT_RUNS, Error, Plan, check_budgets, check_coverage};
 pub use score_policies::{OrderEntry, OrderSink, replay, replay_with_orders};
-pub use selection::{SelectionScores, Selections, replay_selections};
+pub use score_test_selection::{SelectionScores, Selections, replay_selections};
+pub use settings::{DEFAULT_RUNS, Error, Plan, check_budgets, check_coverage};
+pub use single_policy_replay::{Cell, Scores, add_score};

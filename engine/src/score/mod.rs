@@ -5,15 +5,15 @@
 //! ratio of two sums over builds, so one definition serves a whole run, a variant or a bootstrap
 //! resample.
 
-mod budget;
+mod aggregate_metrics;
 mod build_score;
 mod failure_filter;
 mod metric;
-mod run_scores;
+mod run_budget;
 
-pub use budget::{Budget, Overflow, TestBudget};
+pub use aggregate_metrics::{MetricSums, Metrics, PolicyTime, RunScores, Timing};
 pub use build_score::{BuildScore, Execution};
 pub use failure_filter::Filter;
 pub(crate) use failure_filter::FilterState;
 pub use metric::{Fraction, Metric};
-pub use run_scores::{MetricSums, Metrics, PolicyTime, RunScores, Timing};
+pub use run_budget::{Budget, Overflow, TestBudget};

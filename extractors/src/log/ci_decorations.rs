@@ -8,7 +8,7 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 const FOLD_MARKERS: &[&[u8]] = &[b"travis_fold", b"travis_time", b"section_start", b"section_end"];
 /// The markers that GitHub Actions puts at the start of a log line. It also puts them before a
-/// job's real output, when a problem matcher recognises that output.
+/// job's real output, when a problem matcher recognizes that output.
 const GITHUB_MARKERS: &[&[u8]] =
     &[b"##[group]", b"##[endgroup]", b"##[error]", b"##[warning]", b"##[command]", b"[command]"];
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::discarded_runs::{RUN_BEGINS, RUN_DISCARDED};
+use super::discarded_run_markers::{RUN_BEGINS, RUN_DISCARDED};
 use super::job::{self, JobFactsReader};
 use super::parser_output::Checkpoint;
 use super::prefilter::{Prefilter, ReaderSet};

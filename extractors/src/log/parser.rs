@@ -25,7 +25,7 @@ pub(super) trait Parser {
     fn finish(self: Box<Self>, out: &mut Output);
 
     /// Handles the end of one of the job's commands, and returns whether the parser should now be
-    /// finished and dropped. A parser that must recognise its results if a later command prints
+    /// finished and dropped. A parser that must recognize its results if a later command prints
     /// them again adds this command's runs to the output, and returns false.
     fn end_command(&mut self, _: &mut Output) -> bool {
         true

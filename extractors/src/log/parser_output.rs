@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use foldhash::HashMap;
 
 use super::duplicate_runs::DuplicateRuns;
-use super::test_entry::Test;
+use super::partial_test_result::Test;
 use crate::{DiagnosticKind, Extraction, TestResult, Totals};
 
 /// A runner's closing total and its line number, or `None` if the run printed no total.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_indent};
 use super::{Format, Interest, Line, Output, Parser, Test, TestList, Trigger};
-use crate::dotnet::{self, Assembly};
+use crate::dotnet_result_parsing::{self, Assembly};
 use crate::{DiagnosticKind, Totals, Verdict, target_framework};
 
 pub(super) const FORMAT: Format = Format {
@@ -177,7 +177,10 @@ impl DotnetTest {
         // Every test has a verdict, so the results line up with the projects.
         let mut projects = projects.into_iter();
         run.tests.emit(FORMAT.name, closing, out, |name, verdict| {
-            projects.next().unwrap_or(&shared).label(dotnet::displayed_result(name, verdict))
+            projects
+                .next()
+                .unwrap_or(&shared)
+                .label(dotnet_result_parsing::displayed_result(name, verdict))
         });
     }
 }
@@ -190,7 +193,9 @@ fn parse_assembly(text: &str) -> Option<Assembly> {
         None => target_framework::of_full_name(truncate_name(target)),
     };
     Some(Assembly {
-        file: Some(truncate_name(&dotnet::assembly_file(path.trim_end())?).to_owned()),
+        file: Some(
+            truncate_name(&dotnet_result_parsing::assembly_file(path.trim_end())?).to_owned(),
+        ),
         framework: framework.map(|name| target_framework::with_platform(name, truncate_name(path))),
     })
 }

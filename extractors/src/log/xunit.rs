@@ -3,7 +3,7 @@
 
 use super::text_parsing::{Counts, FastSplit, parse_seconds};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
-use crate::{Totals, Verdict, dotnet};
+use crate::{Totals, Verdict, dotnet_result_parsing};
 
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
@@ -84,7 +84,7 @@ impl XUnit {
 
     fn emit(&mut self, out: &mut Output) {
         let Self { tests, closing, .. } = std::mem::take(self);
-        tests.emit(FORMAT.name, closing, out, dotnet::displayed_result);
+        tests.emit(FORMAT.name, closing, out, dotnet_result_parsing::displayed_result);
     }
 }
 

@@ -1,37 +1,37 @@
 //! Extracts test results from XML reports, and from the JSON reports of CI services.
 //!
-//! `xml` streams a file as elements, in bounded memory. `reader` picks a format from [`FORMATS`] by
-//! the root element, and passes each element to that format's parser. Parsers add their results to
-//! a `builder`, which parses durations, enforces the memory `limits`, and checks the results
-//! against the counts in the report's headers.
+//! `xml` streams a file as elements, in bounded memory. `xml_format_dispatch` picks a format from
+//! [`FORMATS`] by the root element, and passes each element to that format's parser. Parsers add
+//! their results to a `result_collector`, which parses durations, enforces the memory `limits`, and
+//! checks the results against the counts in the report's headers.
 
-mod builder;
 mod ctest;
+mod detect_class_or_script;
 mod error;
-mod fixture_time;
 mod junit;
 mod limits;
-mod name_kinds;
 mod nunit2;
 mod nunit3;
 mod parser;
-mod reader;
+mod result_collector;
 pub(crate) mod service_json;
+mod setup_teardown_time;
+mod skip_xml_text;
 mod testng;
-mod text_skipper;
 mod trx;
 pub mod xml;
 mod xml_element;
+mod xml_format_dispatch;
 mod xunit;
 
-use builder::ReportBuilder;
+use detect_class_or_script::{is_packaged_class, is_script};
 pub use error::ReportError;
 pub use limits::Limit;
-use name_kinds::{is_packaged_class, is_script};
 use parser::{Format, Parser};
-pub(crate) use reader::{is_known_root, read};
+use result_collector::ReportBuilder;
 pub(crate) use xml::Prolog;
 use xml_element::Element;
+pub(crate) use xml_format_dispatch::{is_known_root, read};
 
 /// The supported XML report formats.
 const FORMATS: &[Format] = &[

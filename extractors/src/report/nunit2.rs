@@ -1,7 +1,7 @@
 //! Parses NUnit 2's `TestResult.xml`.
 
 use super::{Element, Format, Parser, ReportBuilder};
-use crate::dotnet::{self, Assembly};
+use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
 use crate::{Verdict, target_framework};
 
@@ -27,7 +27,7 @@ impl Parser for NUnit2 {
                 report.started(element.date_time("date", "time").as_deref());
             }
             "test-suite" => {
-                if let file @ Some(_) = dotnet::assembly_file(name) {
+                if let file @ Some(_) = dotnet_result_parsing::assembly_file(name) {
                     self.assembly = Assembly { file, framework: target_framework::of_path(name) };
                 }
                 report.enter_suite(name, verdict(element) == Some(Verdict::Failed));
@@ -40,9 +40,9 @@ impl Parser for NUnit2 {
                 let Some(verdict) = verdict(element) else {
                     return report.unknown_verdict(element.get("result"));
                 };
-                let mut result = dotnet::result(name, verdict);
+                let mut result = dotnet_result_parsing::result(name, verdict);
                 if let Some(fixture) = self.inheriting_fixture(&result.suite) {
-                    result = dotnet::result_in(Some(fixture), name, verdict);
+                    result = dotnet_result_parsing::result_in(Some(fixture), name, verdict);
                 }
                 report.add(self.assembly.label(result), element.get("time"));
             }
@@ -71,7 +71,7 @@ impl NUnit2 {
 }
 
 fn verdict(element: &Element<'_>) -> Option<Verdict> {
-    Some(match dotnet::nunit_verdict(element.get("result").unwrap_or_default()) {
+    Some(match dotnet_result_parsing::nunit_verdict(element.get("result").unwrap_or_default()) {
         Some(verdict) => verdict,
         // Before 2.5 there is no `result`.
         None if element.has("executed", &["false"]) => Verdict::Skipped,

@@ -1,7 +1,7 @@
 //! Parses NUnit 3's `TestResult.xml`.
 
 use super::{Element, Format, Parser, ReportBuilder};
-use crate::dotnet::{self, Assembly};
+use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
 use crate::{DiagnosticKind, Verdict, target_framework};
 
@@ -24,7 +24,7 @@ impl Parser for NUnit3 {
     fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let name = element.get("name").unwrap_or_default();
         let full_name = element.get("fullname").unwrap_or(name);
-        let verdict = element.get("result").and_then(dotnet::nunit_verdict);
+        let verdict = element.get("result").and_then(dotnet_result_parsing::nunit_verdict);
         let failed = verdict == Some(Verdict::Failed);
         // A comma can only be a culture's decimal mark: thousands are never grouped.
         report.usual_mark = DecimalMark::Comma;
@@ -43,7 +43,7 @@ impl Parser for NUnit3 {
             "test-suite" => {
                 self.is_nunit |= !full_name.is_empty();
                 report.started(element.get("start-time"));
-                if let file @ Some(_) = dotnet::assembly_file(name) {
+                if let file @ Some(_) = dotnet_result_parsing::assembly_file(name) {
                     self.assembly =
                         Assembly { file, framework: target_framework::of_path(full_name) };
                 }
@@ -64,7 +64,7 @@ impl Parser for NUnit3 {
                 self.is_nunit = true;
                 // The short name shows where the fixture's name ends, whatever dots it holds.
                 let fixture = full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
-                let result = dotnet::result_in(fixture, full_name, verdict);
+                let result = dotnet_result_parsing::result_in(fixture, full_name, verdict);
                 report.add(self.assembly.label(result), duration(element));
             }
             "setting"

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Element, Format, Parser, ReportBuilder, fixture_time};
+use super::{Element, Format, Parser, ReportBuilder, setup_teardown_time};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
@@ -64,7 +64,11 @@ impl Parser for TestNg {
                 let first = report.results.len() - self.identities.len();
                 let calls = &mut report.results[first..];
                 group_attempts(calls, &std::mem::take(&mut self.identities));
-                fixture_time::add(calls, 0..calls.len(), std::mem::take(&mut self.fixture_seconds));
+                setup_teardown_time::add(
+                    calls,
+                    0..calls.len(),
+                    std::mem::take(&mut self.fixture_seconds),
+                );
             }
             _ => {}
         }

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use super::{Element, Format, Parser, ReportBuilder};
-use crate::dotnet::{self, Assembly};
+use crate::dotnet_result_parsing::{self, Assembly};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict, target_framework};
 
 pub(super) const FORMAT: Format =
@@ -77,11 +77,12 @@ impl Parser for Trx {
                 self.storage_framework = element.get("storage").and_then(target_framework::of_path);
             }
             (_, "TestMethod") if !self.defining.is_empty() => {
-                let class = element.get("className").map(dotnet::without_assembly);
+                let class = element.get("className").map(dotnet_result_parsing::without_assembly);
                 let path = element.get("codeBase").unwrap_or_default();
                 report.count_item(self.defining.len() + class.map_or(0, str::len) + path.len());
                 let framework = target_framework::of_path(path).or(self.storage_framework.take());
-                let assembly = Assembly { file: dotnet::assembly_file(path), framework };
+                let assembly =
+                    Assembly { file: dotnet_result_parsing::assembly_file(path), framework };
                 let definition = Definition { class: class.map(str::to_owned), assembly };
                 self.definitions.insert(std::mem::take(&mut self.defining), definition);
             }
@@ -165,7 +166,8 @@ impl Trx {
             _ if ended.is_parent => self.parents += 1,
             Some(verdict) => {
                 let mut result = TestResult::of_case("", name, verdict, Granularity::Suite);
-                result.seconds = report.duration(ended.duration.as_deref(), dotnet::time_span);
+                result.seconds =
+                    report.duration(ended.duration.as_deref(), dotnet_result_parsing::time_span);
                 self.entries[ended.entry].index = Some(report.results.len());
                 report.add(result, None);
             }
@@ -191,7 +193,11 @@ impl Trx {
             let result = &mut report.results[index];
 
             let name = result.case.take().unwrap_or_default();
-            let named = dotnet::result_in(definition.class.as_deref(), &name, result.verdict);
+            let named = dotnet_result_parsing::result_in(
+                definition.class.as_deref(),
+                &name,
+                result.verdict,
+            );
             *result = TestResult { seconds: result.seconds, ..definition.assembly.label(named) };
             let added = result.suite.len() + result.module.as_ref().map_or(0, String::len);
             report.count_item(added);

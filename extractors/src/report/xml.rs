@@ -12,7 +12,7 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::ReportError;
 use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
-use super::text_skipper::TextSkipper;
+use super::skip_xml_text::TextSkipper;
 pub use super::xml_element::Element;
 
 /// The encoding and root element of an XML file, as its first bytes show them.

@@ -2,7 +2,7 @@
 //! `assemblies` of collections.
 
 use super::{Element, Format, Parser, ReportBuilder};
-use crate::dotnet::{self, Assembly};
+use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
 use crate::{Verdict, target_framework};
 
@@ -29,7 +29,7 @@ impl Parser for XUnit {
             (_, "assemblies") => self.is_xunit = true,
             (_, "assembly") => {
                 self.is_xunit |= element.get("total").or(element.get("run-date")).is_some();
-                self.assembly.file = name.and_then(dotnet::assembly_file);
+                self.assembly.file = name.and_then(dotnet_result_parsing::assembly_file);
                 self.assembly.framework = name.and_then(target_framework::of_path).or_else(|| {
                     element.get("target-framework").and_then(target_framework::of_full_name)
                 });
@@ -70,7 +70,7 @@ impl XUnit {
         };
         let class = element.get("type").or(self.class.as_deref());
         let name = element.get("name").or(element.get("method")).unwrap_or_default();
-        let result = dotnet::result_in(class, name, verdict);
+        let result = dotnet_result_parsing::result_in(class, name, verdict);
         report.add(self.assembly.label(result), element.get("time"));
     }
 }

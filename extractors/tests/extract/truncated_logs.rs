@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 
-use super::properties::seeded;
+use super::property_based::seeded;
 use super::*;
 
 /// The text that marks where a test run starts and ends in each runner's sample logs. Each entry

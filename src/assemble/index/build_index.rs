@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 
 use super::coverage_timeline::CoverageTimeline;
-use super::environments;
 use super::live::UnloadedBuilds;
+use super::split_jobs_by_environment;
 use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::audit::Audit;
 use crate::assemble::error::Error;
@@ -99,7 +99,7 @@ impl<'a> BuildIndex<'a> {
             entry.environment_variants.clear();
         }
         if mode == Environments::Split {
-            environments::split(entries, &self.identities, &config.variants)?;
+            split_jobs_by_environment::split(entries, &self.identities, &config.variants)?;
         }
         let builds = group_into_builds(entries);
         let (ordered, unordered) = order_builds(&starts(&builds));

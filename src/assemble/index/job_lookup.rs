@@ -4,7 +4,7 @@
 use failfirst_extractors::{TestResult, Totals};
 
 use super::build_index::BuildIndex;
-use super::named_results::NamedResults;
+use super::merge_results_by_test::NamedResults;
 use crate::assemble::audit::{Advice, advise};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason, names_without_shard};

@@ -9,14 +9,14 @@
 
 mod build_index;
 mod coverage_timeline;
-mod environments;
 mod job_lookup;
 mod live;
-mod named_results;
+mod merge_results_by_test;
 mod read_history;
+mod split_jobs_by_environment;
 mod test_identities;
 
 pub use build_index::BuildIndex;
 pub use live::{JobQuery, LiveIndex};
-pub(super) use named_results::NamedResults;
+pub(super) use merge_results_by_test::NamedResults;
 pub(super) use test_identities::TestIdentities;

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::build_index::{BuildIndex, IndexedBuild};
-use super::named_results::{MergedResult, NamedResults};
+use super::merge_results_by_test::{MergedResult, NamedResults};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason};
 use crate::assemble::names::stable_name;

@@ -2,17 +2,17 @@
 //! build, its variant (build configuration), and whether it is used or left out.
 //!
 //! A summary depends on one job alone, so it is cached. The rest depends on all the jobs together,
-//! and `classify` works it out each time.
+//! and `classify_jobs` works it out each time.
 
 mod build_index_entry;
 mod builds_from_logs;
-mod classify;
+mod classify_jobs;
 mod set_aside_reason;
 mod summary;
 mod variants;
 
 pub use build_index_entry::{EnvironmentVariant, JobEntry, JobVersion};
-pub use classify::classify;
+pub use classify_jobs::classify;
 pub use set_aside_reason::SetAsideReason;
 pub use summary::JobSummary;
 pub use variants::names_without_shard;

@@ -10,9 +10,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::set_aside_reason::SetAsideReason;
-use crate::assemble::hash::hash;
 use crate::assemble::names::NameOverlaps;
 use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
+use crate::assemble::stable_key_hash::hash;
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
 /// The most test name hashes that are kept for a job, as a MinHash sketch of which tests it ran.

@@ -11,8 +11,8 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::stable_name::test_name_at_level;
-use crate::assemble::hash::hash;
 use crate::assemble::results::{FilePath, Run, top_jvm_class};
+use crate::assemble::stable_key_hash::hash;
 
 /// How many tests two folders of reports must share to count as one test suite run in two
 /// environments, unless their names (such as `py311`) suggest it. They must also share nine tests

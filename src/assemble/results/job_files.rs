@@ -2,8 +2,8 @@
 
 use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
 
+use super::distinctive_path_words::{Attempt, FilePath, file_stem};
 use super::normalize_names::top_jvm_class;
-use super::report_path_words::{Attempt, FilePath, file_stem};
 use crate::store::{self, JobRecord, NoLog, RecordedResults, Store};
 
 /// What was parsed from a job's files, divided into logs and test reports.

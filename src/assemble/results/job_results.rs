@@ -4,7 +4,7 @@
 use failfirst_extractors::{Granularity, Origin, TestResult, Totals, Verdict};
 use foldhash::HashSet;
 
-use super::copied_files::{drop_copied_logs, drop_copied_reports, drop_reprinted_runs};
+use super::drop_duplicate_files::{drop_copied_logs, drop_copied_reports, drop_reprinted_runs};
 use super::duplicate_formats::drop_duplicate_formats;
 use super::infer_maven_modules::fill_in_modules;
 use super::job_files::{JobFiles, Run, take_runs};

@@ -11,8 +11,8 @@ use failfirst_extractors::{Granularity, TestResult, Totals, Verdict};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
+use super::enrich_reports_from_logs::{copy_suite_details, copy_verdict};
 use super::job_files::{ResultIndex, Run};
-use super::log_details::{copy_suite_details, copy_verdict};
 use super::normalize_names::{letters_hash, simple_name, top_jvm_class};
 
 /// The most test cases of one name in the reports that are tried, when looking for the one in the

@@ -1,6 +1,6 @@
 //! Normalizes the names of suites and cases, which logs and reports spell in different ways.
 
-use crate::assemble::hash::hash;
+use crate::assemble::stable_key_hash::hash;
 
 /// Returns the top-level class of a nested JVM class: `a.CartTest` for `a.CartTest$Empty`. Any
 /// other name, such as a title with spaces, is returned unchanged.

@@ -9,9 +9,9 @@ use failfirst_extractors::{TestResult, Verdict};
 use foldhash::{HashMap, HashSet};
 
 use super::combine::take_worst_attempt;
+use super::distinctive_path_words::{Attempt, FilePath};
 use super::job_files::{JobFile, Run};
-use super::report_path_words::{Attempt, FilePath};
-use crate::assemble::hash::hash;
+use crate::assemble::stable_key_hash::hash;
 
 /// Finds logs or reports whose names mark them as attempts at one test run, such as `junit.xml` and
 /// `junit-rerun.xml`. If one attempt has all the tests of the others, gives the files a common

@@ -5,9 +5,9 @@
 //! did not write, so [`OwnedOutputs`] verifies checksums before it replaces anything.
 
 mod atomic;
+mod crash_safe_move;
 mod error;
 mod lock;
-mod moving;
 mod paths;
 mod replace_outputs;
 mod unique_names;
@@ -25,9 +25,9 @@ pub use atomic::{
     AtomicFile, StagingFolder, check_regular_file, check_replaceable,
     remove_temporary_files_beside, remove_temporary_files_in, write_atomically,
 };
+pub use crash_safe_move::{copy_missing, relocate, remove_atomically, try_rename};
 pub use error::{AtPath, FileError};
 pub use lock::{lock, lock_blocking};
-pub use moving::{copy_missing, relocate, remove_atomically, try_rename};
 pub use paths::{absolute, parent, relative_name, resolve_path};
 pub use replace_outputs::{Checksums, OwnedOutputs, checksums};
 pub use unique_names::UniqueFileNames;

@@ -176,7 +176,7 @@ fn reject_unsupported<'a>(mut plain: impl Read + 'a) -> io::Result<Box<dyn Read 
 }
 
 /// Rewords zstd's error for a file whose compression window is too large, and passes any other
-/// error through. That error can be recognised only by its message.
+/// error through. That error can be recognized only by its message.
 fn explain_window_error(cause: io::Error) -> io::Error {
     if !cause.to_string().contains("requires too much memory") {
         return cause;

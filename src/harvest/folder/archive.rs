@@ -5,7 +5,7 @@ use std::path::Path;
 
 use failfirst_engine::progress::Progress;
 
-use super::scan::{FoundJob, ScannedFolder, scan};
+use super::group_files_into_jobs::{FoundJob, ScannedFolder, scan};
 use super::walk::may_hold_results;
 use crate::common::files::{UnpackedFile, unpack, without_compression_suffix};
 use crate::common::parallel;

@@ -6,9 +6,9 @@
 
 mod archive;
 mod gitlab_torrent;
+mod group_files_into_jobs;
 mod log_names;
 mod metadata;
-mod scan;
 mod travis_torrent;
 mod walk;
 

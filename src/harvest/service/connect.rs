@@ -7,10 +7,10 @@ use std::time::Duration;
 use failfirst_engine::interrupt;
 use failfirst_engine::progress::Progress;
 
+use super::ci_provider_trait::Provider;
 use super::ci_run::Run;
 use super::http::{Client, ErrorKind, RequestError, RequestResult};
 use super::list_runs::Listing;
-use super::provider::Provider;
 use super::{NetworkOptions, RemoteProject};
 use crate::harvest::Error;
 

@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use super::api::percent_decode;
+use super::http_api_settings::percent_decode;
 use super::token::env_variable as env;
 use super::{github, gitlab, jenkins};
 use crate::store::BuildRecord;

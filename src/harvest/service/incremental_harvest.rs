@@ -13,10 +13,10 @@ use failfirst_engine::progress::Progress;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use jiff::Timestamp;
 
-use super::api::server_name;
 use super::ci_run::Run;
 use super::connect::{ListedRuns, block_on, list_runs};
 use super::download::Downloader;
+use super::http_api_settings::server_name;
 use super::list_runs::Listing;
 use super::stored_jobs::StoredJobs;
 use super::{BuildFilter, FetchOptions, ServiceSource};

@@ -3,8 +3,8 @@
 
 use url::Url;
 
-use super::api::{Auth, percent_decode};
-use super::provider::Service;
+use super::ci_provider_trait::Service;
+use super::http_api_settings::{Auth, percent_decode};
 use super::token::{self, Env, IN_URL, Token, env_variable};
 use super::{FetchOptions, NetworkOptions, github, gitlab, jenkins, travis};
 use crate::harvest::Error;

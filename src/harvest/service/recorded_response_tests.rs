@@ -64,10 +64,10 @@ fn every_response_deserializes() {
         let items = match service {
             _ if never_requested.into_iter().any(is) => continue,
             "github" if is("compare") => {
-                response::<github::comparison::Comparison>(name).into_change().unwrap().files.len()
+                response::<github::commit_diff::Comparison>(name).into_change().unwrap().files.len()
             }
             "gitlab" if is("compare") => {
-                response::<gitlab::comparison::Comparison>(name).into_change().unwrap().files.len()
+                response::<gitlab::commit_diff::Comparison>(name).into_change().unwrap().files.len()
             }
             "github" if is("runs-") => response::<gh::Runs>(name).workflow_runs.len(),
             "github" if is("run-") => response::<gh::Run>(name).into_run().workflow.len(),
@@ -149,7 +149,11 @@ fn recorded_reports_give_the_services_own_counts() {
     };
     let mut contents =
         RunContents { jobs: runs.into_iter().map(job).collect(), ..RunContents::default() };
-    jenkins::reports::assign_suites(response("jenkins/matrix-test-report"), 2392, &mut contents);
+    jenkins::assign_suites_to_jobs::assign_suites(
+        response("jenkins/matrix-test-report"),
+        2392,
+        &mut contents,
+    );
     let reports: Vec<_> = contents.jobs.iter().flat_map(|job| &job.report).map(totals).collect();
     assert_eq!((reports.len(), contents.unattributed.len()), (7, 0));
     assert_eq!(reports.into_iter().sum::<Totals>(), Totals { tests: 742, failed: 4, skipped: 212 });

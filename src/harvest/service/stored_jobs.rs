@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::provider::Service;
+use super::ci_provider_trait::Service;
 use crate::store::{self, JobKey, JobRecord, NoLog, RunRecord, Store};
 
 /// The store's job and run records, as they were when a harvest started.

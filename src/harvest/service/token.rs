@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::api::{Api, Auth, percent_decode};
+use super::http_api_settings::{Api, Auth, percent_decode};
 
 /// The [`Token::source`] of a token that was given as the password in a URL.
 pub(super) const IN_URL: &str = "the URL";

@@ -11,11 +11,11 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::api::{Api, Auth, Commit, Hosted, Named, time};
+use super::ci_provider_trait::{Provider, Service};
 use super::ci_run::{self, Log, Run, RunContents};
 use super::http::{Client, RequestResult};
+use super::http_api_settings::{Api, Auth, Commit, Hosted, Named, time};
 use super::list_runs::Listing;
-use super::provider::{Provider, Service};
 use crate::store::ServiceStatus::{self, Failed, Passed, Unfinished};
 use crate::store::{BuildRecord, JobRecord, NoLog};
 

@@ -74,7 +74,7 @@ pub(super) struct StateKey<'a> {
 
 impl RunnerState {
     /// Reads from the job's store what earlier runs revealed about this test runner. Also notes
-    /// there that the runner starts now, so that `record` can recognise stale reports.
+    /// there that the runner starts now, so that `record` can recognize stale reports.
     pub(super) fn load(StateKey { job, runner, variant }: StateKey<'_>) -> Result<Self, Error> {
         let store = Store::open_for_within(&job.store, "", Some(LOCK_TIMEOUT))?;
         let notes = Notes::of(&store, job);

@@ -10,8 +10,8 @@ use failfirst_extractors::{RUN_BEGINS, RUN_DISCARDED};
 
 use super::earlier_run_findings::{RunnerState, StateKey};
 use super::run_results::RunResults;
-use super::runner_files::{self, Backup, OutFolder};
 use super::supervisor::{Invocation, RunnerExit, Supervisor};
+use super::write_and_restore_files::{self, Backup, OutFolder};
 use crate::common::files::{AtPath, FileError, relative_name};
 use crate::error::Error;
 use crate::live::runners::{
@@ -102,10 +102,10 @@ impl Executor<'_> {
         let copy = copy.transpose().at("write in", &out)?;
         let variables = extended_search_paths(&setup).at("use", &out)?;
 
-        runner_files::remove(&out.join(OUTCOME_FILE))?;
+        write_and_restore_files::remove(&out.join(OUTCOME_FILE))?;
         let mut backup = Backup::before_run(&setup, &out);
         let runner_caches = Backup::of(setup.runner_caches.iter().cloned());
-        runner_files::write_all(&setup).inspect_err(|_| drop(backup.restore()))?;
+        write_and_restore_files::write_all(&setup).inspect_err(|_| drop(backup.restore()))?;
 
         self.supervisor.print(&format!("{RUN_BEGINS} {description}"), false);
         let started = SystemTime::now();

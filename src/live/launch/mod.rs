@@ -6,18 +6,19 @@
 //! few units (files or classes) alone, and is always discarded. The run that counts is always the
 //! last, so its reports are complete.
 //!
-//! `run_plan` chooses between a preview and an ordered run, `run_sequence` goes through a job's
-//! runs, `executor` starts each one, and `check_order` and `check_tests` decide whether it counts.
+//! `run_plan` chooses between a preview and an ordered run, `preview_run_and_verify` goes through a
+//! job's runs, `executor` starts each one, and `check_order` and `verify_intended_tests_ran` decide
+//! whether it counts.
 
 mod check_order;
-mod check_tests;
 mod earlier_run_findings;
 mod executor;
+mod preview_run_and_verify;
 mod run_plan;
 mod run_results;
-mod run_sequence;
-mod runner_files;
 mod supervisor;
+mod verify_intended_tests_ran;
+mod write_and_restore_files;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -29,8 +30,8 @@ pub use earlier_run_findings::OrderDependentUnit;
 use earlier_run_findings::{RunnerState, StateKey};
 use executor::{Abort, Executor, start_error};
 use run_plan::RunPlan;
-use runner_files::OutFolder;
 pub use supervisor::{Invocation, RunnerExit, Supervisor};
+use write_and_restore_files::OutFolder;
 
 use super::notes_between_commands::LastRun;
 use super::runners::{RunContext, RunMode, Runner};
@@ -149,7 +150,7 @@ impl Launch<'_> {
             .then(|| prepare(schedule.preview(&units), &format!("preview{shard}")))
             .transpose()?;
         for setup in preview.filter(|setup| setup.only_listed).into_iter().chain([main]) {
-            runner_files::write_all(&setup)?;
+            write_and_restore_files::write_all(&setup)?;
             arguments.runs.push(setup.arguments);
             arguments.search_paths = setup.search_paths;
             arguments.warnings = setup.warnings;

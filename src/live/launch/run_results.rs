@@ -147,7 +147,7 @@ impl RunResults {
         Self { has_tests: if_none_ran.iter().any(is_printed).then_some(false), ..by_unit }
     }
 
-    /// Summarises test results by file or class: which ran, and how many cases each failed and
+    /// Summarizes test results by file or class: which ran, and how many cases each failed and
     /// skipped.
     fn from_tests(runner: &Runner, results: &[TestResult]) -> Self {
         let counted = |count: fn(&TestResult) -> u64| {

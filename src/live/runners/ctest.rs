@@ -11,8 +11,8 @@ use failfirst_engine::history::Test;
 use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
+use super::include_exclude_lists::{Filter, UnitSelection};
 use super::test_names::lines;
-use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection, parse_test_list};
 use crate::common::files::hex;
 

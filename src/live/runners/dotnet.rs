@@ -7,9 +7,9 @@ use aho_corasick::AhoCorasick;
 use failfirst_engine::history::Test;
 use foldhash::HashSet;
 
+use super::include_exclude_lists::{Filter, UnitSelection};
 use super::project_files::{find_files, read_text, regex};
 use super::test_names::{lines, suite_unit};
-use super::unit_selection::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const PROPERTY: &str = "FullyQualifiedName";

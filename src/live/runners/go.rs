@@ -18,9 +18,9 @@ use regex::Regex;
 use serde_json::json;
 
 use super::go_arguments::GoCommand;
+use super::include_exclude_lists::{Filter, UnitSelection};
 use super::project_files::{entries, find_files, first_groups, read_text, regex};
 use super::test_names::{function_unit, literal_pattern};
-use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 
 const ORDERING_CODE: &str = include_str!("plugins/order.go.txt");

@@ -7,9 +7,9 @@ use std::path::Path;
 use failfirst_engine::history::Test;
 use serde_json::{Value, json};
 
+use super::include_exclude_lists::UnitSelection;
 use super::project_files::read_text;
 use super::test_names::suite_unit;
-use super::unit_selection::UnitSelection;
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 
 const SEQUENCER: &str = include_str!("plugins/sequencer.cjs");

@@ -9,11 +9,13 @@
 //! also spells a name the same way to include it and to exclude it, so a test whose name matches
 //! nothing still runs, in the one shard that runs new tests.
 
+mod command_and_file_edits;
 mod ctest;
 mod dotnet;
-mod folders_and_command;
 mod go;
 mod go_arguments;
+mod include_exclude_lists;
+mod invocation_context;
 mod jest;
 mod junit5;
 mod jvm;
@@ -23,7 +25,6 @@ mod nunit;
 mod nunit2;
 mod project_files;
 mod pytest;
-mod run_setup;
 mod runner;
 mod surefire;
 #[cfg(test)]
@@ -32,11 +33,10 @@ mod test_list;
 mod test_lookup;
 mod test_names;
 mod tests_to_run;
-mod unit_selection;
 mod xml_tree;
 
-pub use folders_and_command::RunContext;
-pub use run_setup::{Reordering, RunSetup};
+pub use command_and_file_edits::{Reordering, RunSetup};
+pub use invocation_context::RunContext;
 pub use runner::{OUTCOME_FILE, ResultSource, Runner, RunnerOptions};
 pub use test_list::parse_test_list;
 pub use test_lookup::TestLookup;
@@ -85,7 +85,11 @@ mod tests {
         for (runner, only_listed) in RUNNERS.iter().flat_map(|r| [(r, false), (r, true)]) {
             let half = Selection { only_listed, ..selection(&tests[..10_000], &tests[10_000..]) };
             let length = Project::new().prepare(runner, &half).arguments.join(" ").len();
-            assert!(length < unit_selection::MAX_FILTER_BYTES + 1000, "{}: {length}", runner.name);
+            assert!(
+                length < include_exclude_lists::MAX_FILTER_BYTES + 1000,
+                "{}: {length}",
+                runner.name
+            );
         }
     }
 

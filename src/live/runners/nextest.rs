@@ -10,9 +10,9 @@ use failfirst_engine::history::Test;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::include_exclude_lists::{MAX_FILTER_BYTES, UnitSelection};
 use super::project_files::{find_files, first_groups, read_text, regex};
 use super::test_names::{function_unit, is_identifier, literal_pattern};
-use super::unit_selection::{MAX_FILTER_BYTES, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// nextest's highest priority. The lowest is -100, and a test with none, such as a new test, has 0.

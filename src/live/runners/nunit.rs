@@ -2,7 +2,7 @@
 //! expression, passed in a file of arguments.
 
 use super::dotnet::{class, find_classes, full_name};
-use super::unit_selection::{Filter, UnitSelection};
+use super::include_exclude_lists::{Filter, UnitSelection};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 /// The name of the report, in the `--out` folder, of an early run of a few tests whose result does

@@ -2,9 +2,9 @@
 //! that must also run new tests runs every test.
 
 use super::dotnet::{class, full_name};
+use super::include_exclude_lists::UnitSelection;
 use super::nunit::PREVIEW_REPORT;
 use super::test_names::lines;
-use super::unit_selection::UnitSelection;
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 
 pub(super) const RUNNER: Runner = Runner {

@@ -5,8 +5,8 @@ use failfirst_engine::history::Test;
 use failfirst_engine::history::test_name::without_classes;
 use serde_json::json;
 
+use super::include_exclude_lists::UnitSelection;
 use super::test_names::suite_unit;
-use super::unit_selection::UnitSelection;
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const PLUGIN: &str = include_str!("plugins/failfirst_order.py");

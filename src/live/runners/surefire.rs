@@ -11,11 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::include_exclude_lists::{Filter, UnitSelection};
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
 use super::project_files::{entries, reports_since};
 use super::test_names::{lines, literal_pattern};
-use super::unit_selection::{Filter, UnitSelection};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 
 const STATISTICS_PREFIX: &str = ".surefire-";

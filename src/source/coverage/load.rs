@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use failfirst_engine::coverage::{match_paths, match_tests};
+use failfirst_engine::coverage_matrix::Coverage;
 use failfirst_engine::history::{History, LazyCoverage, Test};
-use failfirst_engine::matrix::Coverage;
 use failfirst_engine::progress::Progress;
 use serde::Serialize;
 

@@ -1,12 +1,12 @@
 //! Reads what a build changed from a git repository.
 //!
-//! A change is the difference between a base commit and a later commit or the working tree. `base`
-//! chooses the base, `diff` and `working_tree` compute the change, and `line_mapping` translates it
-//! to the commit at which coverage was measured. All reading uses git2. Only `remote` uses the
-//! network, and it runs the user's `git` to do so.
+//! A change is the difference between a base commit and a later commit or the working tree.
+//! `base_commit` chooses the base, `diff` and `working_tree` compute the change, and `line_mapping`
+//! translates it to the commit at which coverage was measured. All reading uses git2. Only `remote`
+//! uses the network, and it runs the user's `git` to do so.
 
 mod ancestry;
-mod base;
+mod base_commit;
 mod diff;
 mod error;
 mod line_mapping;
@@ -15,7 +15,7 @@ mod repo;
 mod working_tree;
 
 pub use ancestry::NonMergeCommit;
-pub use base::BaseFinder;
+pub use base_commit::BaseFinder;
 pub use error::Error;
 use error::Result;
 pub use line_mapping::original_lines;

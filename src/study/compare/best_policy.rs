@@ -5,9 +5,9 @@ use failfirst_engine::score::{Fraction, Metric, TestBudget};
 use failfirst_engine::stats::{ALPHA, Interval, Summary};
 use serde::Serialize;
 
-use super::comparison::best_of;
 use super::scored_jobs::JobSet;
-use super::wait_time::{ByFailureKind, PolicyWait, WaitSummary};
+use super::significance_versus_best::best_of;
+use super::time_to_first_failure::{ByFailureKind, PolicyWait, WaitSummary};
 use super::{Design, NamedHistory, Replayer, Scenario, VersusBest};
 use crate::common::files::FileError;
 

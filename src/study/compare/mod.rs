@@ -10,25 +10,25 @@
 //! A policy is identified everywhere by its index in [`Design::policies`].
 
 mod best_policy;
-mod cell_settings;
-mod comparison;
-mod design;
+mod experimental_design;
 mod plan_file;
 mod policy_results;
-mod ranking;
+mod ranks_across_histories;
+mod replay_all_histories;
 mod replay_scenarios;
 mod replayer;
 pub mod result_files;
+mod saved_run_key;
 mod scored_jobs;
-mod study;
-mod wait_time;
+mod significance_versus_best;
+mod time_to_first_failure;
 
 pub use best_policy::{BestPolicy, Conclusion, FirstFailures, NoBestPolicy, WaitChange};
-pub use cell_settings::{CellSettings, VERSION, Version};
-pub use comparison::{Comparison, PolicyScore, VersusBest};
-pub use design::{DEFAULT_METRICS, Design, NamedHistory};
+pub use experimental_design::{DEFAULT_METRICS, Design, NamedHistory};
 pub use plan_file::{Dataset, PlanFile};
-pub use ranking::{ENOUGH_HISTORIES, OverallBest, PolicyRank, Ranking};
+pub use ranks_across_histories::{ENOUGH_HISTORIES, OverallBest, PolicyRank, Ranking};
+pub use replay_all_histories::{HistoryResults, Study};
 pub use replay_scenarios::Scenario;
 pub use replayer::{CellRecord, Replayer, fingerprint, load_or_replay, missing_runs};
-pub use study::{HistoryResults, Study};
+pub use saved_run_key::{CellSettings, VERSION, Version};
+pub use significance_versus_best::{Comparison, PolicyScore, VersusBest};

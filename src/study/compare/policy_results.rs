@@ -5,7 +5,7 @@ use failfirst_engine::stats::quantile;
 
 use super::replayer::{DetectionCurve, VariantRun};
 use super::scored_jobs::{BuildRange, JobSet};
-use super::wait_time::{ByFailureKind, MAX_SAMPLES, WaitSamples};
+use super::time_to_first_failure::{ByFailureKind, MAX_SAMPLES, WaitSamples};
 
 /// One policy's results on one set of jobs, over all its runs.
 pub struct PolicyResults {

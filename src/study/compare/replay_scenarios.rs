@@ -8,11 +8,11 @@ use failfirst_engine::prioritize::{Policy, Strategy, Timeline};
 use failfirst_engine::replay::{Cell, Scores};
 use failfirst_engine::score::{Filter, Metric, TestBudget};
 
-use super::comparison::{Contrast, Estimate, Samples};
 use super::policy_results::{CellTotals, PolicyResults};
 use super::result_files::BuildsFile;
 use super::scored_jobs::{JobSet, ScoredJob};
-use super::wait_time::{ByFailureKind, PolicyWait};
+use super::significance_versus_best::{Contrast, Estimate, Samples};
+use super::time_to_first_failure::{ByFailureKind, PolicyWait};
 use super::{Comparison, Design, NamedHistory, Replayer};
 use crate::common::files::FileError;
 use crate::common::parallel;

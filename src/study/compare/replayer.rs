@@ -10,7 +10,7 @@ use failfirst_engine::replay::{Cell, add_score};
 use failfirst_engine::score::{BuildScore, RunScores};
 use serde::{Deserialize, Serialize};
 
-use super::wait_time::{ByFailureKind, JobWait};
+use super::time_to_first_failure::{ByFailureKind, JobWait};
 use super::{CellSettings, NamedHistory};
 use crate::common::files::FileError;
 use crate::common::parallel;

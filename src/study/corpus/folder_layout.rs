@@ -15,7 +15,7 @@ use crate::common::files::{
 };
 use crate::error::Error;
 use crate::store::Store;
-use crate::study::mine::store_folder;
+use crate::study::mine::choose_store_path;
 
 /// The corpus's lock file, which also marks the folder as a corpus.
 const LOCK: &str = ".failfirst-corpus";
@@ -28,7 +28,7 @@ const LIMITS: &str = "limits";
 /// The file that says which of a project's jobs were used, and why the others were not. It is in
 /// the project's folder below `projects/`.
 const AUDIT: &str = "audit.json";
-/// The file that summarises a project's Parquet results, in its folder below `projects/`.
+/// The file that summarizes a project's Parquet results, in its folder below `projects/`.
 pub(super) const CONTENTS: &str = "contents.json";
 /// The error from a project's last mining, in its folder below `projects/`.
 const PROBLEM: &str = "problem.txt";
@@ -74,7 +74,7 @@ impl CorpusFolder {
     /// Locates the corpus in `out`. Its unpublished folder of raw logs is `stores`, or by default
     /// beside `out`.
     pub(super) fn at(out: &Path, stores: Option<&Path>) -> Result<Self, Error> {
-        Ok(Self { root: absolute(out)?, raw: absolute(&store_folder::choose(out, stores)?)? })
+        Ok(Self { root: absolute(out)?, raw: absolute(&choose_store_path::choose(out, stores)?)? })
     }
 
     /// Checks that a project's name, once escaped, is short enough for a folder's.

@@ -3,20 +3,20 @@
 //! Each project is a separate task, run here or on a cluster, that writes its own partition. One
 //! project's failure does not stop the others. The catalog is then rebuilt from what is on disk.
 
-pub mod catalog;
 mod folder_layout;
 mod project;
+pub mod write_catalog;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-pub use catalog::{CatalogEntry, PartitionSummary};
 use folder_layout::{CATALOG, CorpusFolder};
 pub use project::{HarvestOptions, MineProject, Project};
+pub use write_catalog::{CatalogEntry, PartitionSummary};
 
 use failfirst_engine::progress::{NotesOnly, Progress};
 
-use super::cluster::{Cluster, Task, TaskOutcome};
+use super::distributed_tasks::{Cluster, Task, TaskOutcome};
 use crate::common::files::StagingFolder;
 use crate::common::secrets::mask;
 use crate::error::Error;
@@ -72,7 +72,7 @@ impl Corpus {
         // The catalog covers the whole corpus, including projects that earlier commands mined.
         let mut entries = folder.entries()?;
         let staging = StagingFolder::beside(&folder.root.join(CATALOG))?;
-        catalog::write(&entries, &staging.root().join(CATALOG))?;
+        write_catalog::write(&entries, &staging.root().join(CATALOG))?;
         folder.catalog().replace(CATALOG, &staging, CATALOG)?;
         let listed: BTreeSet<_> = projects.iter().map(|project| &project.name).collect();
         entries.retain(|entry| listed.contains(&entry.project));

@@ -12,8 +12,8 @@ use super::datasets::{LoadedDataset, plan_folder};
 use crate::common::files::absolute;
 use crate::error::Error;
 use crate::store::Cache;
-use crate::study::cluster::{Cluster, Task};
 use crate::study::compare::{Design, missing_runs};
+use crate::study::distributed_tasks::{Cluster, Task};
 
 /// The number of tasks to aim for on each of the cluster's threads. Every task loads its history,
 /// so there should be few, but the last ones to finish should be short.

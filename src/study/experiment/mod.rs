@@ -21,9 +21,9 @@ use failfirst_engine::prioritize::{PluginPolicies, Policy};
 use failfirst_engine::progress::Progress;
 use serde::Serialize;
 
-use super::cluster::Cluster;
 use super::compare::result_files::{BuildsFile, write_statistics, write_summary, write_timings};
 use super::compare::{Conclusion, HistoryResults, PlanFile, Replayer, Study};
+use super::distributed_tasks::Cluster;
 use super::report::{REPORT, to_latex, to_markdown, write_html};
 use crate::common::config::read_toml;
 use crate::common::files::{

@@ -4,10 +4,10 @@
 //! The output folder is meant to be published, so the store, which holds raw logs, is kept outside
 //! it. The outputs are staged, and moved into place together at the end.
 
+pub(super) mod choose_store_path;
 mod data_package;
 mod find_changes;
 pub mod harvest;
-pub(super) mod store_folder;
 
 pub use data_package::{DataPackage, Unfetched};
 pub use harvest::{Harvest, JobUsage, RepoSource};
@@ -104,7 +104,7 @@ impl Mine {
         if self.policy.is_oracle() {
             return Err(Error::OraclePolicy(self.policy.to_string()));
         }
-        let folder = store_folder::choose(&self.out, self.store.as_deref())?;
+        let folder = choose_store_path::choose(&self.out, self.store.as_deref())?;
         self.outputs().check()?;
         remove_temporary_files_beside(&self.out.join(PACKAGE));
         self.move_inner_store(&folder, progress)?;
@@ -142,7 +142,7 @@ impl Mine {
     fn move_inner_store(&self, store: &Path, progress: &dyn Progress) -> Result<(), Error> {
         let inner = self.out.join(store::DEFAULT_FOLDER);
         if inner.is_dir() {
-            let target = match store_folder::beside(&self.out) {
+            let target = match choose_store_path::beside(&self.out) {
                 Err(Error::File(_)) => store.to_owned(),
                 beside => beside?,
             };

@@ -3,7 +3,7 @@
 use failfirst_engine::stats::Interval;
 use serde::Serialize;
 
-use super::wording::{ENOUGH_FAILING_BUILDS, metric_title, strategy_name};
+use super::labels_and_number_formats::{ENOUGH_FAILING_BUILDS, metric_title, strategy_name};
 use crate::common::format_numbers::{counted, long_duration};
 use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{

@@ -4,7 +4,7 @@ use failfirst_engine::replay::Scores;
 use failfirst_engine::score::{Metric, Metrics};
 use failfirst_engine::stats::Summary;
 
-use super::wording::{ENOUGH_FAILING_BUILDS, strategy_name};
+use super::labels_and_number_formats::{ENOUGH_FAILING_BUILDS, strategy_name};
 use crate::common::format_numbers::counted;
 use crate::common::text_table::{TextTable, sanitize_for_terminal};
 use crate::study::compare::{Design, HistoryResults};

@@ -1,10 +1,10 @@
 //! Tests of per-test coverage: reading it, storing it, and using it to order, select and blame.
 
-mod blame;
+mod blame_failure_on_commit;
 mod formats;
 mod orders;
 mod real_tools;
-mod recorded;
+mod reuse_stored_coverage;
 mod select;
 
 use git2::Oid;

@@ -1,7 +1,7 @@
 //! Tests of `failfirst experiment`, and the helpers that they share.
 
 mod best_policy;
-mod cluster;
+mod distributed_execution;
 mod plan;
 mod report;
 mod result_files;

@@ -9,7 +9,7 @@ mod notes_between_commands;
 mod order;
 mod record;
 mod removed_tests;
-mod separate_runs;
+mod retry_detection;
 
 use crate::support::{Sandbox, junit};
 

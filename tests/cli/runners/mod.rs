@@ -3,11 +3,11 @@
 //!
 //! The tests in this file run a sample project, record it, and check that the next run follows the
 //! order, the budget or the shards. `verdicts` checks that ordering changes no verdict, and
-//! `pytest_rules` covers pytest and its plugins.
+//! `pytest_ordering_constraints` covers pytest and its plugins.
 
-mod build_series;
-mod pytest_rules;
+mod pytest_ordering_constraints;
 mod sample_project;
+mod simulated_ci_builds;
 mod verdicts;
 
 use sample_project::Project;

@@ -1,7 +1,7 @@
 //! Tests, with each real runner, that ordering changes no verdict and loses no test.
 //! `tests/projects/README.md` describes the `shared-state` projects that they use.
 
-use super::build_series::Builds;
+use super::simulated_ci_builds::Builds;
 
 /// The project's three tests, in the order that they run when they are not reordered.
 const USUAL: &str = "first second last";

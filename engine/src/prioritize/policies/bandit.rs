@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Renumber, Renumbering, TestId};
-use crate::prioritize::factory::Factory;
+use crate::prioritize::policy_factory::Factory;
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::recent_failures::Recent;
 use crate::coverage::{ChangedCode, MatchedCoverage, orderings};
+use crate::coverage_matrix::BitSet;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::Generator;
-use crate::matrix::BitSet;
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Outcomes, PerTest, PolicyState, Prioritizer};
 

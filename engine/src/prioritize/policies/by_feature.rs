@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use super::feature_rows;
 use crate::features::{FEATURES, Feature, FeatureTracker};
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer};
 

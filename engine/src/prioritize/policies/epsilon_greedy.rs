@@ -4,7 +4,7 @@
 //! divided by pull count `k`), and shuffle the rest. `greedy` has epsilon 0.
 
 use super::bandit::{Arm, bandit};
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 
 pub(super) const EPSILON_GREEDY: PolicyEntry = PolicyEntry {

@@ -12,8 +12,8 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Renumber, Renumbering, TestId};
-use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::MAX_C;
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 

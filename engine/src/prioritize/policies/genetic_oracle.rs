@@ -2,7 +2,7 @@
 //! best NAPFD (normalized average percentage of faults detected) under the budget.
 
 use crate::learn::evolve;
-use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, Oracle, PolicyEntry};
 use crate::prioritize::{Candidates, Cycle};
 use crate::score::BuildScore;
 

@@ -16,7 +16,7 @@ mod retecs;
 mod tree_ensembles;
 mod ucb;
 
-use super::factory::PolicyEntry;
+use super::policy_factory::PolicyEntry;
 
 pub(super) const POLICIES: &[PolicyEntry] = &[
     auto::AUTO,

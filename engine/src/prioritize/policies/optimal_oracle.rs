@@ -1,7 +1,7 @@
 //! `optimal`, the oracles that sort by the build's real results. They bound what any policy can
 //! score.
 
-use crate::prioritize::factory::{Factory, Oracle, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, Oracle, PolicyEntry};
 use crate::prioritize::sort_keys::{sort_key, sorted_indexes};
 use crate::prioritize::{ActualResult, Candidates, Cycle};
 

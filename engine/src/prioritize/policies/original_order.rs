@@ -1,7 +1,7 @@
 //! `original`, the policy that keeps the order in which CI last ran the tests. Tests that it has
 //! never seen run go at the end.
 
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 
 pub(super) const ORIGINAL: PolicyEntry = PolicyEntry {

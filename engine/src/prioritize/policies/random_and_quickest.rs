@@ -1,7 +1,7 @@
 //! The baselines that learn nothing: `random` shuffles the tests afresh for each build, and
 //! `quickest` puts the shortest expected duration first.
 
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};
 
 pub(super) const RANDOM: PolicyEntry = PolicyEntry {

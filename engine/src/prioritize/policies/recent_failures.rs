@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 
 use crate::history::{Renumber, Renumbering};
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, Outcomes, PerTest, PolicyState, Prioritizer};
 

@@ -7,8 +7,8 @@ use super::feature_rows;
 use crate::features::FeatureTracker;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::{Ensemble, Forest, LambdaMart, Queries};
-use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::Options;
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::{
     Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer, VariantOutcomes, keyed_rng,
 };

@@ -3,8 +3,8 @@
 //! pull count and `c` the weight of exploration.
 
 use super::bandit::{Arm, bandit};
-use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::options::MAX_C;
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 
 pub(super) const UCB: PolicyEntry = PolicyEntry {

@@ -4,7 +4,7 @@
 //! to standard error, which a service may show before or after the results. So totals are matched
 //! to tasks at the end, by their numbers of failures.
 
-mod lines;
+mod line_parsers;
 mod retries;
 
 use std::collections::VecDeque;
@@ -73,19 +73,19 @@ impl Parser for Gradle {
     fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let Line { number, text, after_blank } = line;
         self.in_test_output = self.in_test_output && text.starts_with("    ")
-            || self.current_runs_tests && lines::opens_output(text);
+            || self.current_runs_tests && line_parsers::opens_output(text);
         let joined = self.join_name(line);
         let text = joined.as_deref().unwrap_or(text);
-        if let Some(task) = lines::task_heading(text) {
+        if let Some(task) = line_parsers::task_heading(text) {
             self.enter(truncate_name(task), text.starts_with('>'));
             if text.ends_with(" FAILED") {
                 self.fail(task);
             }
         } else if let Some(task) = text.strip_prefix(TASK_FAILED) {
             self.fail(task.split('\'').next().unwrap_or(task));
-        } else if let Some(total) = lines::total(text) {
+        } else if let Some(total) = line_parsers::total(text) {
             self.totals.push((self.current.clone(), total, number));
-        } else if let Some(total) = lines::logged_total(text) {
+        } else if let Some(total) = line_parsers::logged_total(text) {
             self.task().closing = Some((total, number));
         } else if text.starts_with("BUILD ") || text.contains(" actionable task") {
             out.job.failed |= self.has_tasks && text.starts_with("BUILD FAILED");
@@ -98,10 +98,10 @@ impl Parser for Gradle {
         } else if text.trim_start().starts_with(CRASH) {
             let message = "a JVM that Gradle ran tests in died";
             out.diagnose(DiagnosticKind::Crashed, Some(number), message);
-        } else if let Some((name, verdict)) = lines::event(text, self.has_tasks) {
+        } else if let Some((name, verdict)) = line_parsers::event(text, self.has_tasks) {
             self.unfinished |= !self.build_ended;
             self.task().tests.add(name, Some(verdict), number);
-        } else if let Some((case, verdict, seconds)) = lines::logged_test(text) {
+        } else if let Some((case, verdict, seconds)) = line_parsers::logged_test(text) {
             if self.current_runs_tests {
                 let name = format!("{} > {case}", self.class);
                 self.task().logged.add(&name, Some(verdict), number).seconds = seconds;
@@ -131,13 +131,13 @@ impl Parser for Gradle {
             // With `--quiet` no task is named.
             let has_passed = !has_failed && !self.unfinished && !name.is_empty();
             retries::mark(&mut tests, has_passed);
-            let environment = lines::build_variant(&name);
+            let environment = line_parsers::build_variant(&name);
             let project = name.rsplit_once(':').map(|(project, _)| project.trim_start_matches(':'));
             let module = project.filter(|project| !project.is_empty());
             tests.emit(FORMAT.name, closing, out, |name, verdict| TestResult {
                 module: module.map(str::to_owned),
                 environment: environment.map(str::to_owned),
-                ..lines::result(name, verdict)
+                ..line_parsers::result(name, verdict)
             });
         }
     }
@@ -170,19 +170,19 @@ impl Gradle {
     /// line when this line is the last, which ends in a word such as `PASSED`.
     fn join_name(&mut self, Line { text, after_blank, .. }: Line<'_>) -> Option<String> {
         let start = self.partial_name.take();
-        if lines::task_heading(text).is_some() || text.starts_with("BUILD ") {
+        if line_parsers::task_heading(text).is_some() || text.starts_with("BUILD ") {
             return None;
         }
         if after_blank && text.contains(" > ") {
             let may_begin = self.current_runs_tests
                 && !text.starts_with([' ', '\t'])
-                && !lines::ends_event(text);
+                && !line_parsers::ends_event(text);
             self.partial_name = may_begin.then(|| text.to_owned());
             return None;
         }
         let start = start.filter(|start| start.len() < MAX_TITLE_BYTES)?;
         let joined = format!("{start} {}", text.trim_start());
-        if lines::ends_event(text) {
+        if line_parsers::ends_event(text) {
             return Some(joined);
         }
         self.partial_name = Some(joined);

@@ -2,11 +2,11 @@
 //!
 //! A test's suite is its file, and its case is its full name: its titles joined by spaces.
 
-mod tree;
+mod verbose_output;
 
 use foldhash::HashSet;
 
-use tree::Tree;
+use verbose_output::Tree;
 
 use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_count, split_indent};

@@ -16,8 +16,8 @@ use std::collections::VecDeque;
 use summary::Summary;
 
 use super::parser_output::RunStart;
+use super::result_collector::names_most_passes;
 use super::suite_headings::{self, HeadingStack};
-use super::test_list::names_most_passes;
 use super::text_parsing::{FastSplit, parse_seconds, split_duration, split_indent, split_numbered};
 use super::{Format, Interest, Line, Output, Parser, Trigger};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};

@@ -14,7 +14,7 @@ pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
 
 use super::{ClosingTotal, Output, Test, TestList, pattern};
-use crate::{Verdict, dotnet};
+use crate::{Verdict, dotnet_result_parsing};
 
 /// One run of an NUnit console runner.
 #[derive(Default)]
@@ -80,7 +80,9 @@ impl Run {
             let failures_named = self.tests.count(Verdict::Failed) >= total.failed;
             (all_named && failures_named).then_some(Verdict::Passed)
         });
-        let known = |test: &Test| Some(dotnet::result(&test.name, test.verdict.or(unlisted)?));
+        let known = |test: &Test| {
+            Some(dotnet_result_parsing::result(&test.name, test.verdict.or(unlisted)?))
+        };
         let results = self.tests.iter().filter_map(known).collect();
         out.add_run(format, results, self.closing, None);
     }

@@ -1,11 +1,11 @@
 //! Parses RSpec's output. A test's case is its full description.
 //!
-//! The default formatter names only failed and pending examples, in its closing lists. `tree` reads
-//! the passing ones from the documentation formatter.
+//! The default formatter names only failed and pending examples, in its closing lists.
+//! `documentation_format` reads the passing ones from the documentation formatter.
 
-mod tree;
+mod documentation_format;
 
-use tree::Tree;
+use documentation_format::Tree;
 
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_indent, split_numbered};
 use super::{
@@ -114,14 +114,15 @@ impl Parser for RSpec {
             self.begin_next_run(out);
         } else if indent > 0 && self.section == Section::Tree {
             is_example = self.closing.is_none() && self.tree.add_indented(indent, words);
-            self.has_begun |= is_example && tree::without_status(words).1 != Verdict::Passed;
+            self.has_begun |=
+                is_example && documentation_format::without_status(words).1 != Verdict::Passed;
         } else if indent > 0 {
             self.read_listed(indent, words, number);
         } else if !after_blank && !text.starts_with(ERROR) {
             if self.section == Section::Tree {
                 self.tree.add_glued(text);
-                self.has_begun |=
-                    self.closing.is_none() && tree::without_status(text).1 != Verdict::Passed;
+                self.has_begun |= self.closing.is_none()
+                    && documentation_format::without_status(text).1 != Verdict::Passed;
             }
         } else if text != "Failed examples:" && !text.starts_with("Randomized with seed ") {
             self.read_heading(text, out);
@@ -160,7 +161,9 @@ impl RSpec {
             _ if self.section == Section::Tree && text.contains(" Try error in ") => {
                 Section::Attempt
             }
-            _ if self.section == Section::Attempt || tree::is_warning(text) => return,
+            _ if self.section == Section::Attempt || documentation_format::is_warning(text) => {
+                return;
+            }
             _ if in_list && self.has_begun => return,
             _ => {
                 self.tree.add_heading(text);

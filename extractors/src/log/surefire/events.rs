@@ -1,7 +1,7 @@
 //! The events that Surefire's lines are parsed into, before they are assigned to runs.
 
-use super::closing_list::ListEntry;
 use super::failed_case::FailedCase;
+use super::failure_summary::ListEntry;
 use crate::{TestResult, Totals};
 
 /// Something that Surefire or Maven printed about a run.

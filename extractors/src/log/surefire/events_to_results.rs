@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::closing_list::{ListEntry, ListIndex, Rerun};
 use super::events::{Class, ClassResult, Confidence, Event, Inferred, Start, Total};
+use super::failure_summary::{ListEntry, ListIndex, Rerun};
 use super::interleaving::RunEvents;
 use super::{FORMAT_NAME, is_class_name, nested_classes};
 use crate::log::Output;

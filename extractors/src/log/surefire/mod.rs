@@ -4,11 +4,11 @@
 //! console, `interleaving` then assigns the events to the runs that printed them. Finally
 //! `events_to_results` turns each run's events into results.
 
-mod closing_list;
 mod counts_line;
 mod events;
 mod events_to_results;
 mod failed_case;
+mod failure_summary;
 mod interleaving;
 mod maven_build;
 mod nested_classes;

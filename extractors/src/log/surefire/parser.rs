@@ -2,10 +2,10 @@
 
 use foldhash::HashSet;
 
-use super::closing_list::ClosingList;
 use super::counts_line::CountsLine;
 use super::events::{ClassResult, Confidence, Event, Start, Total};
 use super::failed_case::FailedCase;
+use super::failure_summary::ClosingList;
 use super::{
     FORMAT_NAME, events_to_results, interleaving, is_class_name, is_packaged_class, maven_build,
     tree_reporter,

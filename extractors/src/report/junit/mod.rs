@@ -5,6 +5,7 @@
 //! only to the suites of one reporter, which `detect_reporter` identifies.
 
 mod allowed_failures;
+mod assign_case_packages;
 mod case_names;
 mod detect_reporter;
 mod duplicate_cases;
@@ -12,7 +13,6 @@ mod environment;
 mod go_reruns;
 mod jvm;
 mod name_collisions;
-mod package;
 mod playwright_retries;
 mod retries;
 mod subtests_and_teardowns;
@@ -104,11 +104,11 @@ impl Parser for JUnit {
             jvm::name_by_top_level_class(suite, report);
             jvm::note_empty_class(suite, report);
             environment::assign(suite, report);
-            package::assign_source(suite, report);
+            assign_case_packages::assign_source(suite, report);
             suite.add_fixture_time(report);
         }
         name_collisions::tell_apart(&suites, report);
-        package::assign_suite_names(&suites, report);
+        assign_case_packages::assign_suite_names(&suites, report);
         report.keep_only(suites.iter().flat_map(Suite::indexes));
         true
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 
 use super::detect_reporter::Reporter;
-use crate::report::{Element, ReportBuilder, fixture_time};
-use crate::{TestResult, Verdict, dotnet, target_framework};
+use crate::report::{Element, ReportBuilder, setup_teardown_time};
+use crate::{TestResult, Verdict, dotnet_result_parsing, target_framework};
 
 /// A `testsuite`, or a root `testsuites`.
 pub(super) struct Suite {
@@ -129,7 +129,7 @@ impl Suite {
             && self.descendants.is_empty()
             && let Some(seconds) = self.seconds(report)
         {
-            fixture_time::add_remainder(&mut report.results, self.indexes(), seconds);
+            setup_teardown_time::add_remainder(&mut report.results, self.indexes(), seconds);
         }
     }
 }
@@ -139,7 +139,7 @@ impl Suite {
 fn environment_in_header(name: &str, hostname: Option<&str>, reporter: Reporter) -> Option<String> {
     if reporter == Reporter::Playwright {
         hostname.map(str::to_owned)
-    } else if dotnet::assembly_file(name).is_some() {
+    } else if dotnet_result_parsing::assembly_file(name).is_some() {
         target_framework::of_path(name)
     } else {
         firebase_device(name).map(str::to_owned)

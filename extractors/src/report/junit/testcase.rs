@@ -3,7 +3,7 @@
 use super::detect_reporter::Reporter;
 use super::playwright_retries::OutputTail;
 use super::suite::{Case, Skip, Suite};
-use super::{case_names, package};
+use super::{assign_case_packages, case_names};
 use crate::report::{Element, ReportBuilder};
 use crate::{Granularity, TestResult, Verdict};
 
@@ -52,7 +52,10 @@ impl TestCase {
         Self {
             class,
             name,
-            package: element.get("file").or(suite.file.as_deref()).map(package::of_file),
+            package: element
+                .get("file")
+                .or(suite.file.as_deref())
+                .map(assign_case_packages::of_file),
             // Old Bazel writes `duration`, in seconds.
             duration: element.get("time").or_else(|| element.get("duration")).map(str::to_owned),
             reporter: suite.reporter,

@@ -6,7 +6,7 @@ use std::fs::Metadata;
 
 use serde::{Deserialize, Serialize};
 
-use super::name_set::NameSet;
+use super::approximate_name_set::NameSet;
 use crate::common::files::AtPath;
 use crate::store::{Archive, Error, hashes_in};
 

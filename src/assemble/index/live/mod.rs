@@ -44,9 +44,9 @@
 //!
 //! `tests/cli/live/live_index.rs` compares the two indexes after each kind of change to a store.
 
+mod approximate_name_set;
 mod directory_snapshot;
-mod name_set;
-mod unloaded_builds;
+mod older_builds_summary;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -54,8 +54,8 @@ use failfirst_engine::progress::Progress;
 use serde::{Deserialize, Serialize};
 
 use directory_snapshot::DirectorySnapshot;
-pub(super) use unloaded_builds::UnloadedBuilds;
-use unloaded_builds::live_cache;
+pub(super) use older_builds_summary::UnloadedBuilds;
+use older_builds_summary::live_cache;
 
 use super::build_index::{BuildIndex, group_into_builds, reordered, starts};
 use super::coverage_timeline::CoverageTimeline;

@@ -5,8 +5,8 @@
 //! one variant, and separate jobs that share a name but are not one variant. Each step looks at all
 //! the jobs.
 
-mod credentials;
 mod name_collisions;
+mod number_masked_credentials;
 mod shards;
 mod unnamed_jobs;
 mod variant_name;
@@ -35,7 +35,8 @@ pub(super) fn tag_jobs(jobs: &[Job<'_>], rules: &VariantRules) -> (Vec<VariantTa
         tag.shard = recorded.or(tag.shard.take());
     }
     // Any further job could be the first to show that two credentials are used side by side.
-    let append_limit = if credentials::number(jobs, &mut tags, rules) { 0 } else { append_limit };
+    let append_limit =
+        if number_masked_credentials::number(jobs, &mut tags, rules) { 0 } else { append_limit };
     unnamed_jobs::separate(jobs, &mut tags, rules);
     (tags, append_limit)
 }

@@ -7,8 +7,8 @@
 mod artifact_attribution;
 mod artifact_reports;
 mod artifacts;
+mod circuit_breaker;
 mod duplicate_reports;
-mod failure_tracker;
 mod job_logs;
 
 use std::cell::{Cell, RefCell};
@@ -19,13 +19,13 @@ use futures_util::future::try_join_all;
 use tokio::sync::Semaphore;
 
 use super::FetchOptions;
+use super::ci_provider_trait::Service;
 use super::ci_run::{Run, RunContents};
 use super::http::{Client, ErrorKind, RequestError, RequestResult, TokenMask};
-use super::provider::Service;
 use super::stored_jobs::StoredJobs;
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, RunRecord, Store, UnattributedArtifact};
-use failure_tracker::FailureTracker;
+use circuit_breaker::FailureTracker;
 
 const MAX_WORKERS: usize = 8;
 

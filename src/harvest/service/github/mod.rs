@@ -4,7 +4,7 @@
 //! one build. It has no API for test reports, so reports come from a run's artifacts.
 
 mod attempts;
-pub(super) mod comparison;
+pub(super) mod commit_diff;
 pub(super) mod responses;
 pub(super) mod search;
 
@@ -15,13 +15,13 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
-use super::api::{Api, Auth, Hosted};
+use super::ci_provider_trait::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::ci_run::{Artifact, Job, Log, Run, RunContents};
 use super::http::{Client, ErrorKind, PER_PAGE, Pages, RequestResult, none_if_gone};
+use super::http_api_settings::{Api, Auth, Hosted};
 use super::list_runs::Listing;
-use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
-use comparison::Comparison;
+use commit_diff::Comparison;
 use responses::{Artifacts, Jobs, Runs};
 
 pub(super) const SERVICE: Service = Service {

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::harvest::service::api::time;
 use crate::harvest::service::ci_run;
+use crate::harvest::service::http_api_settings::time;
 use crate::store::BuildRecord;
 
 /// The GitHub events that can start several workflows at once. The workflow runs that one such

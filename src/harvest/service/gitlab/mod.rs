@@ -2,11 +2,12 @@
 //! with its child pipelines.
 //!
 //! [`pipelines`] lists the pipelines and prefetches their jobs. This file finds each pipeline's
-//! children and converts their jobs, and [`reports`] assigns GitLab's test report to those jobs.
+//! children and converts their jobs, and [`assign_suites_to_jobs`] assigns GitLab's test report to
+//! those jobs.
 
-pub(super) mod comparison;
+mod assign_suites_to_jobs;
+pub(super) mod commit_diff;
 mod pipelines;
-mod reports;
 pub(super) mod responses;
 
 use std::collections::{HashMap, HashSet};
@@ -15,13 +16,13 @@ use async_trait::async_trait;
 use jiff::SignedDuration;
 use serde::de::DeserializeOwned;
 
-use super::api::{Api, Auth, Hosted};
+use super::ci_provider_trait::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::ci_run::{Job, Log, Run, RunContents};
 use super::http::{PER_PAGE, Pages, RequestResult, none_if_gone};
+use super::http_api_settings::{Api, Auth, Hosted};
 use super::list_runs::Listing;
-use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use crate::store::{JobRecord, NoLog, ServiceStatus};
-use comparison::Comparison;
+use commit_diff::Comparison;
 use pipelines::GitLab;
 use responses::{Bridge, Pipeline};
 

@@ -4,8 +4,8 @@ use failfirst_extractors::ServiceCase;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::harvest::service::api::time;
 use crate::harvest::service::ci_run::Run;
+use crate::harvest::service::http_api_settings::time;
 use crate::store::{BuildRecord, ServiceStatus};
 
 /// The value of the `source` field by which GitLab marks a child pipeline.

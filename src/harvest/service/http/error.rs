@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use crate::harvest::service::api::{Api, Auth};
+use crate::harvest::service::http_api_settings::{Api, Auth};
 use crate::harvest::service::token::Token;
 
 /// The most characters of a server's own message to show.

@@ -32,7 +32,7 @@ pub(super) use pagination::{PER_PAGE, Pages};
 pub(super) use token_mask::TokenMask;
 
 use super::NetworkOptions;
-use super::api::{Api, Auth, server_name};
+use super::http_api_settings::{Api, Auth, server_name};
 use super::token::Token;
 use crate::common::files::FileError;
 use crate::harvest::Error;

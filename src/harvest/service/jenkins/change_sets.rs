@@ -4,7 +4,7 @@
 use failfirst_engine::history::Change;
 use serde::Deserialize;
 
-use crate::harvest::service::provider::ComparisonResult;
+use crate::harvest::service::ci_provider_trait::ComparisonResult;
 use crate::store::ChangeStatus;
 
 /// The value of Jenkins's `tree` query parameter that selects a build's change sets: its new

@@ -2,11 +2,11 @@
 //! multibranch jobs.
 //!
 //! A Jenkins "job" is what failfirst calls a project. Each of its builds becomes one job, or one
-//! for each configuration of a matrix. [`reports`] adds a job for each pipeline stage, if several
-//! stages recorded tests.
+//! for each configuration of a matrix. [`assign_suites_to_jobs`] adds a job for each pipeline
+//! stage, if several stages recorded tests.
 
+pub(super) mod assign_suites_to_jobs;
 pub(super) mod change_sets;
-pub(super) mod reports;
 pub(super) mod responses;
 
 use std::collections::HashMap;
@@ -16,11 +16,11 @@ use async_trait::async_trait;
 use jiff::{SignedDuration, Timestamp};
 use url::Url;
 
-use super::api::{Api, Auth, percent_decode};
+use super::ci_provider_trait::{ComparisonRequest, ComparisonResult, Provider, Service};
 use super::ci_run::{Job, Log, Run, RunContents};
 use super::http::{Client, ErrorKind, RequestResult, none_if_gone};
+use super::http_api_settings::{Api, Auth, percent_decode};
 use super::list_runs::Listing;
-use super::provider::{ComparisonRequest, ComparisonResult, Provider, Service};
 use crate::store::{BuildRecord, ChangeStatus, JobRecord, ServiceStatus};
 use change_sets::ChangeSets;
 use responses::{BUILD_FIELDS, Build, Item, SUITE_FIELDS, configuration};
@@ -115,7 +115,8 @@ impl Provider for Jenkins<'_> {
         let tree = format!("{SUITE_FIELDS},childReports[child[url],result[{SUITE_FIELDS}]]");
         let report_url = url(&[&number, "testReport", "api", "json"], Some(&tree));
         let report = none_if_gone(self.client.json(&report_url).await);
-        let assign = |report| reports::assign_suites(report, build.number, &mut contents);
+        let assign =
+            |report| assign_suites_to_jobs::assign_suites(report, build.number, &mut contents);
         let assigned = report.map(Option::unwrap_or_default).map(assign);
         contents.tolerate(assigned)
     }

@@ -5,7 +5,7 @@ use failfirst_extractors::{ServiceCase, ServiceSuite};
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
-use crate::harvest::service::api::{Named, percent_decode};
+use crate::harvest::service::http_api_settings::{Named, percent_decode};
 use crate::store::ServiceStatus;
 
 /// The `tree` query that selects the fields of a [`Build`].

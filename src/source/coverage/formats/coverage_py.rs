@@ -6,14 +6,14 @@ use std::fmt;
 use std::io::Read;
 use std::marker::PhantomData;
 
-use failfirst_engine::matrix::{CoverageBuilder, Hit};
+use failfirst_engine::coverage_matrix::{CoverageBuilder, Hit};
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::text::decoded;
+use super::line_reader::decoded;
 use super::{FileStart, Format, ParsedCoverage};
 
 pub(super) const FORMAT: Format = Format {

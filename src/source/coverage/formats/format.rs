@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use failfirst_engine::matrix::CoverageBuilder;
+use failfirst_engine::coverage_matrix::CoverageBuilder;
 use failfirst_extractors::xml::Prolog;
 
 /// A coverage report format: how to recognize it, and how to parse it.

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use failfirst_engine::matrix::{CoverageBuilder, FileId, Hit};
+use failfirst_engine::coverage_matrix::{CoverageBuilder, FileId, Hit};
 use failfirst_extractors::ReportError;
 use failfirst_extractors::xml::{Element, Visitor, walk};
 

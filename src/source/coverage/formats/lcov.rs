@@ -2,9 +2,9 @@
 
 use std::io::Read;
 
-use failfirst_engine::matrix::Hit;
+use failfirst_engine::coverage_matrix::Hit;
 
-use super::text::each_line;
+use super::line_reader::each_line;
 use super::{FileStart, Format, ParsedCoverage};
 
 pub(super) const FORMAT: Format = Format {

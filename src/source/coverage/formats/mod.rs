@@ -8,9 +8,9 @@ mod coverage_py;
 mod format;
 mod jacoco;
 mod lcov;
+mod line_reader;
 mod opencover;
-mod study_matrix;
-mod text;
+mod research_dataset_matrices;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -21,7 +21,7 @@ use failfirst_extractors::xml::Prolog;
 
 pub use format::ParsedCoverage;
 use format::{FileStart, Format};
-pub use study_matrix::read_faults;
+pub use research_dataset_matrices::read_faults;
 
 use super::Error;
 use crate::common::files::{
@@ -29,8 +29,13 @@ use crate::common::files::{
 };
 use crate::harvest::visible_entries;
 
-const FORMATS: &[Format] =
-    &[opencover::FORMAT, jacoco::FORMAT, coverage_py::FORMAT, lcov::FORMAT, study_matrix::FORMAT];
+const FORMATS: &[Format] = &[
+    opencover::FORMAT,
+    jacoco::FORMAT,
+    coverage_py::FORMAT,
+    lcov::FORMAT,
+    research_dataset_matrices::FORMAT,
+];
 
 /// Default names of report files and folders, which do not identify a test.
 const GENERIC_NAMES: &[&str] =
@@ -110,8 +115,9 @@ impl InputReader {
             FileStart { text: prolog.encoding.decode(&bytes).0.trim_start().to_owned(), prolog };
         // Any file of numbers looks like a matrix, so one is read only if the user named it
         // directly.
-        let may_be =
-            |format: &&Format| relative_path.is_empty() || format.name != study_matrix::FORMAT.name;
+        let may_be = |format: &&Format| {
+            relative_path.is_empty() || format.name != research_dataset_matrices::FORMAT.name
+        };
         let found = FORMATS.iter().filter(may_be).find(|format| (format.matches)(&head));
         let Some(format) = found else { return Ok(()) };
         let mut whole = io::Cursor::new(bytes).chain(content);

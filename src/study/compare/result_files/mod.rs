@@ -3,13 +3,13 @@
 //! Each file has a module, and the columns that they share are here.
 //! `schemas/experiment-*.table.json` are generated from the lists of columns.
 
-pub mod build_scores;
-pub mod statistics;
-pub mod summary;
+pub mod write_build_scores;
+pub mod write_statistics;
+pub mod write_summary;
 
-pub use build_scores::BuildsFile;
-pub use statistics::write_statistics;
-pub use summary::{write_summary, write_timings};
+pub use write_build_scores::BuildsFile;
+pub use write_statistics::write_statistics;
+pub use write_summary::{write_summary, write_timings};
 
 use crate::common::table::ColumnKind::Text;
 use crate::common::table::Field;

@@ -11,7 +11,9 @@ use serde::Serialize;
 use super::MAX_LISTED;
 use super::plot::{Axis, Chart, PlotRow, Point, RowPlot};
 use crate::study::compare::{Design, HistoryResults, Scenario, VersusBest};
-use crate::study::report::wording::{self, ScoreText, conditions, format_score, metric_title};
+use crate::study::report::labels_and_number_formats::{
+    self, ScoreText, conditions, format_score, metric_title,
+};
 
 /// The number of colours that the style sheet has for policies. The last is grey.
 const COLOURS: usize = 12;
@@ -109,7 +111,10 @@ impl ScenarioSection {
             design.metrics.iter().map(score).collect()
         };
         let tested = |&metric: &Metric| {
-            (metric_title(metric), wording::p_value(scenario.comparison(metric).kruskal_wallis))
+            (
+                metric_title(metric),
+                labels_and_number_formats::p_value(scenario.comparison(metric).kruskal_wallis),
+            )
         };
         let row_plot = |metric: Metric, shapes: fn(&Scenario, usize) -> Option<PlotRow>| {
             let row = |policy: &PlottedPolicy| {
@@ -126,10 +131,10 @@ impl ScenarioSection {
         let window = jobs.div_ceil(5).max(10).min(jobs);
         // This metric is the area under the detection curve.
         let area = if scenario.is_timed { Metric::Apfdc } else { Metric::Napfd };
-        let (metric, meaning) = wording::describe_metric(primary);
+        let (metric, meaning) = labels_and_number_formats::describe_metric(primary);
         Self {
             conditions: conditions(scenario.filter, &scenario.budget),
-            strategy: scenario.strategy.map(wording::strategy_name),
+            strategy: scenario.strategy.map(labels_and_number_formats::strategy_name),
             is_open,
             best: all.iter().filter(is_best).map(|policy| policy.name.clone()).collect(),
             metric,

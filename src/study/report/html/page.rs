@@ -18,7 +18,7 @@ use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Ranking, Study, VERSION, Version};
 use crate::study::report::best_policy::{BestPolicyText, OverallBestText, explain, gain_range};
-use crate::study::report::wording::{self, ScoreText, conditions, p_value};
+use crate::study::report::labels_and_number_formats::{self, ScoreText, conditions, p_value};
 
 /// The page's file name in an output folder.
 pub const REPORT: &str = "report.html";
@@ -126,9 +126,13 @@ pub fn write_html(
         contenders: design.contenders().len(),
         filter: design.filters[0].as_str(),
         max_listed: MAX_LISTED,
-        metrics: design.metrics.iter().map(|&metric| wording::describe_metric(metric)).collect(),
-        legend: wording::legend(design),
-        rank_legend: wording::rank_legend(),
+        metrics: design
+            .metrics
+            .iter()
+            .map(|&metric| labels_and_number_formats::describe_metric(metric))
+            .collect(),
+        legend: labels_and_number_formats::legend(design),
+        rank_legend: labels_and_number_formats::rank_legend(),
         overall: OverallBestText::of(study),
         gains: gain_range(study, |best| Some(best.wait)),
         first_gains: gain_range(study, |best| best.first),
@@ -188,7 +192,7 @@ impl RankTable {
             let mut policies = study.design.contenders();
             policies.sort_by(|&one, &other| total(one).total_cmp(&total(other)));
             (!columns.is_empty()).then(|| Self {
-                metric: wording::metric_title(metric),
+                metric: labels_and_number_formats::metric_title(metric),
                 columns,
                 rows: policies.into_iter().take(MAX_LISTED).map(row).collect(),
             })

@@ -3,7 +3,7 @@
 use super::table::{Table, cell, interval, notes, tables};
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;
-use crate::study::report::wording::ScoreText;
+use crate::study::report::labels_and_number_formats::ScoreText;
 
 const PREAMBLE: &str = r"\documentclass{article}
 \usepackage[T1]{fontenc}

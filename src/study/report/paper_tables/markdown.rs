@@ -4,7 +4,7 @@ use super::table::{cell, interval, notes, tables};
 use crate::common::table::escape_markdown;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;
-use crate::study::report::wording::ScoreText;
+use crate::study::report::labels_and_number_formats::ScoreText;
 
 /// Returns the study's notes and tables as a Markdown document.
 pub fn to_markdown(title: &str, study: &Study) -> String {

@@ -6,7 +6,7 @@ use failfirst_engine::stats::Magnitude;
 use crate::common::format_numbers::counted;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::{Design, Ranking, Scenario, Study, VersusBest};
-use crate::study::report::wording::{self, ScoreText, conditions, p_value};
+use crate::study::report::labels_and_number_formats::{self, ScoreText, conditions, p_value};
 
 /// The most columns of scores that fit across a page.
 const MAX_COLUMNS: usize = 4;
@@ -44,7 +44,7 @@ pub(super) fn tables(study: &Study) -> Vec<Table> {
     let mut by_variant = Vec::new();
     for &filter in &design.filters {
         for &metric in &design.metrics {
-            let title = wording::metric_title(metric);
+            let title = labels_and_number_formats::metric_title(metric);
             for budget in &design.budgets {
                 let caption = format!("{title}, {}", conditions(filter, budget));
                 let fits = |one: &Scenario| one.is_under(filter, budget);
@@ -101,7 +101,7 @@ impl Column {
         let comparison = scenario.comparison(metric);
         let mut names = vec![history.to_owned()];
         names.extend(scenario.jobs.variant.clone());
-        names.extend(scenario.strategy.map(wording::strategy_name));
+        names.extend(scenario.strategy.map(labels_and_number_formats::strategy_name));
         let score = |policy| ScoreText::shown(design, comparison, policy);
         Self {
             title: sanitize_for_terminal(&names.join(", ")),
@@ -149,7 +149,7 @@ fn effect_letter(effect: Magnitude) -> &'static str {
 /// Returns the paragraphs that explain how to read the tables.
 pub(super) fn notes(study: &Study) -> Vec<String> {
     let design = &study.design;
-    let legend = wording::legend(design);
+    let legend = labels_and_number_formats::legend(design);
     let marks: Vec<_> = legend.iter().map(|(mark, meaning)| format!("{mark} {meaning}")).collect();
     let mut notes = vec![
         format!(
@@ -162,9 +162,9 @@ pub(super) fn notes(study: &Study) -> Vec<String> {
         "N, S, M and L give the size of the gap to the best over runs, by Vargha and Delaney's A12: negligible, small, medium or large.".to_owned(),
     ];
     if !study.rankings.is_empty() {
-        notes.push(wording::rank_legend());
+        notes.push(labels_and_number_formats::rank_legend());
     }
-    let metrics = design.metrics.iter().copied().map(wording::describe_metric);
+    let metrics = design.metrics.iter().copied().map(labels_and_number_formats::describe_metric);
     notes.extend(metrics.map(|(title, meaning)| format!("{title}: {meaning}.")));
     notes
 }

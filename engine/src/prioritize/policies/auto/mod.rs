@@ -20,7 +20,7 @@ pub use features::FEATURES;
 use features::TestContext;
 use model::Model;
 
-use crate::prioritize::factory::{Factory, PolicyEntry};
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Assessment, Candidates, Outcomes, PolicyState, Prioritizer};
 use crate::score::{Overflow, TestBudget};

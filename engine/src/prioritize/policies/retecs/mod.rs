@@ -5,21 +5,21 @@
 //! last verdicts), and learns from the same rewards as the bandit policies. The baselines use the
 //! same state, and learn nothing.
 
+mod agent_inputs;
 mod network;
-mod state;
 mod tableau;
 
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use agent_inputs::{Agent, Past, State};
 use network::NetworkAgent;
-use state::{Agent, Past, State};
 use tableau::Tableau;
 
 use crate::history::{Renumber, Renumbering, TestId};
-use crate::prioritize::factory::{Factory, PolicyEntry};
 use crate::prioritize::keyed_rng::KeyedRng;
+use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::reward::Reward;
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, Outcomes, PolicyState, Prioritizer};

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use rand::seq::index::sample_weighted;
 use serde::{Deserialize, Serialize};
 
-use super::state::{Agent, State, VALUES};
+use super::agent_inputs::{Agent, State, VALUES};
 use crate::history::TestId;
 use crate::learn::Network;
 use crate::prioritize::keyed_rng::KeyedRng;

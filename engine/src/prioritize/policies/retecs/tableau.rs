@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::state::{Agent, State};
+use super::agent_inputs::{Agent, State};
 use crate::history::TestId;
 use crate::prioritize::keyed_rng::{self, KeyedRng};
 

@@ -1,0 +1,230 @@
+//! The single pass over a log. It splits the input into lines, strips timestamps, colour and the CI
+//! service's markers, and decodes only the lines that some parser or other reader wants. Nothing is
+//! allocated for the others.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::mem;
+
+use super::Line;
+use super::chunked_line_reader::{self, Block, MAX_LINE_BYTES};
+use super::ci_decorations::{self, ESCAPE};
+use super::dispatch::{DECORATIONS, Dispatcher, NOTICES, PREFILTER};
+use super::prefilter::{Prefilter, ReaderSet};
+use super::service_notices::Notices;
+use crate::{DiagnosticKind, Extraction};
+
+/// The number of leading lines that are checked for the columns of `gh run view --log`.
+const COLUMN_CHECK_LINES: u64 = 100;
+
+/// Extracts the results from a log. A read error becomes a diagnostic.
+pub(crate) fn read(input: impl Read) -> Extraction {
+    let mut scanner = Scanner {
+        prefilter: &PREFILTER,
+        dispatcher: Dispatcher::default(),
+        notices: Notices::default(),
+        number: 1,
+        last_printed: None,
+        returns: 0,
+        has_columns: false,
+        pending: Vec::new(),
+        pending_number: None,
+        plain: Vec::new(),
+    };
+    if let Err(error) = chunked_line_reader::for_each(input, |block| scanner.block(block)) {
+        let message = format!("the rest of the file cannot be read: {error}");
+        scanner.diagnose(DiagnosticKind::CutOff, &message);
+    }
+    scanner.finish()
+}
+
+/// Splits a log into clean lines, and feeds them to the dispatcher.
+struct Scanner {
+    /// [`PREFILTER`], resolved once so that no line pays for checking its lock.
+    prefilter: &'static Prefilter,
+    dispatcher: Dispatcher,
+    notices: Notices,
+    /// The number of the current line.
+    number: u64,
+    /// The number of the last line that was not blank.
+    last_printed: Option<u64>,
+    /// The number of carriage returns since the last line feed or text. Where they end lines, two
+    /// in a row make a blank line.
+    returns: u64,
+    has_columns: bool,
+    /// A GitLab line that is buffered because the next line may continue it.
+    pending: Vec<u8>,
+    pending_number: Option<u64>,
+    /// A reusable buffer for a line without its escape sequences.
+    plain: Vec<u8>,
+}
+
+impl Scanner {
+    fn block(&mut self, block: Block<'_>) {
+        match block {
+            Block::Lines(lines) => self.lines(lines),
+            Block::Shortened => {
+                let limit = MAX_LINE_BYTES >> 20;
+                let message = format!("the line is over {limit} MiB; only its end was read");
+                self.diagnose(DiagnosticKind::Unclear, &message);
+            }
+            Block::Tail(tail) => self.raw_line(tail, None),
+        }
+    }
+
+    fn diagnose(&mut self, kind: DiagnosticKind, message: &str) {
+        self.dispatcher.output.diagnose(kind, Some(self.number), message);
+    }
+
+    fn lines(&mut self, block: &[u8]) {
+        let next_escape = |from: usize| {
+            memchr::memchr2(ESCAPE, 0, &block[from..]).map_or(usize::MAX, |at| from + at)
+        };
+        let mut start = 0;
+        let mut hit = self.prefilter.next_hit(block, 0);
+        let mut escape = next_escape(0);
+        // Markers and progress bars end in a carriage return, and real output follows it.
+        while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
+            let end = start + length;
+            if length > 0 {
+                let readers = self.prefilter.take_hits(block, &mut hit, end);
+                self.raw_line(&block[start..end], (escape > end).then_some(readers));
+                self.returns = 0;
+                if escape < end {
+                    escape = next_escape(end);
+                }
+            }
+            start = end;
+            while let Some(&ending @ (b'\n' | b'\r')) = block.get(start) {
+                if ending == b'\n' {
+                    (self.number, self.returns) = (self.number + 1, 0);
+                } else {
+                    self.flush_pending();
+                    self.returns += 1;
+                }
+                start += 1;
+            }
+        }
+    }
+
+    /// Strips a log line's timestamp and passes the line on to be parsed. `matched` is the set of
+    /// parsers and other readers whose substring patterns occur in the line, or `None` if that is
+    /// not yet known, as when the line has escape sequences.
+    #[inline(always)]
+    fn raw_line(&mut self, raw: &[u8], matched: Option<ReaderSet>) {
+        let mut stamped = ci_decorations::split_timestamp(raw);
+        if stamped.is_none() && (self.has_columns || self.number <= COLUMN_CHECK_LINES) {
+            stamped = ci_decorations::split_columns(raw);
+            self.has_columns |= stamped.is_some();
+        }
+        let text = match stamped {
+            None => ci_decorations::without_clock(raw),
+            Some((stamp, text)) => {
+                self.notices.timestamp(stamp);
+                match ci_decorations::split_gitlab_stream(text) {
+                    Some((continues, text)) => return self.buffer_pending(text, continues),
+                    None => text,
+                }
+            }
+        };
+        self.flush_pending();
+        match matched {
+            Some(matched) => self.plain_line(self.number, text, matched),
+            None => self.coloured_line(self.number, text),
+        }
+    }
+
+    fn buffer_pending(&mut self, text: &[u8], continues: bool) {
+        if !continues || self.pending.len() > MAX_LINE_BYTES {
+            self.flush_pending();
+        }
+        self.pending_number.get_or_insert(self.number);
+        self.pending.extend_from_slice(text);
+    }
+
+    #[inline]
+    fn flush_pending(&mut self) {
+        if let Some(number) = self.pending_number.take() {
+            let pending = mem::take(&mut self.pending);
+            self.coloured_line(number, &pending);
+            self.pending = pending;
+            self.pending.clear();
+        }
+    }
+
+    fn coloured_line(&mut self, number: u64, text: &[u8]) {
+        let mut plain = mem::take(&mut self.plain);
+        ci_decorations::remove_escapes(text, &mut plain);
+        self.plain_line(number, &plain, self.prefilter.contained_in(&plain));
+        self.plain = plain;
+    }
+
+    #[inline(always)]
+    fn plain_line(&mut self, number: u64, text: &[u8], matched: ReaderSet) {
+        let text = text.trim_ascii_end();
+        if text.is_empty() {
+            return;
+        }
+        let after_blank =
+            self.last_printed.is_none_or(|last| number > last + 1) || self.returns > 1;
+        let readers = matched | self.prefilter.match_edges(text, after_blank);
+        if readers & (DECORATIONS | NOTICES) != 0 {
+            return self.decorated_line(number, text, matched, readers & NOTICES != 0, after_blank);
+        }
+        self.dispatch(number, text, readers, after_blank);
+    }
+
+    #[inline(always)]
+    fn dispatch(&mut self, number: u64, text: &[u8], readers: ReaderSet, after_blank: bool) {
+        self.last_printed = Some(number);
+        if self.dispatcher.wants(readers) {
+            self.dispatcher.dispatch(Line { number, text: &decode(text), after_blank }, readers);
+        }
+    }
+
+    /// Reads the service's markers and notices on a line, and dispatches the job's own text.
+    #[cold]
+    fn decorated_line(
+        &mut self,
+        number: u64,
+        mut text: &[u8],
+        matched: ReaderSet,
+        may_be_notice: bool,
+        after_blank: bool,
+    ) {
+        if let Some((output, marker)) = ci_decorations::split_fold_marker(text) {
+            self.notices.fold_marker(marker);
+            text = output;
+        }
+        if may_be_notice {
+            let text = decode(text);
+            if self.notices.line(number, &text) {
+                self.dispatcher.end_command();
+            }
+            self.dispatcher.read_launch_marker(&text);
+        }
+        let text = ci_decorations::without_prefix(text);
+        if !text.is_empty() {
+            let readers = matched | self.prefilter.match_edges(text, after_blank);
+            self.dispatch(number, text, readers, after_blank);
+        }
+    }
+
+    fn finish(mut self) -> Extraction {
+        self.flush_pending();
+        let mut extraction = self.dispatcher.finish();
+        self.notices.finish(&mut extraction);
+        if self.last_printed.is_none() && extraction.diagnostics.is_empty() {
+            extraction.complete = false;
+            extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty");
+        }
+        extraction.diagnostics.sort_by_key(|diagnostic| diagnostic.line.unwrap_or(u64::MAX));
+        extraction
+    }
+}
+
+#[inline]
+fn decode(text: &[u8]) -> Cow<'_, str> {
+    // `from_utf8_lossy` alone takes several times as long on valid text.
+    simdutf8::basic::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed)
+}
