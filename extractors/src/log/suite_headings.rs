@@ -10,12 +10,12 @@ pub(super) fn truncate_name(name: &str) -> &str {
     &name[..name.floor_char_boundary(MAX_TITLE_BYTES)]
 }
 
-/// The stack of headings that enclose the current line.
+/// The titles of the nested suites that enclose the log's current line.
 #[derive(Clone, Default)]
 pub(super) struct HeadingStack {
-    /// The open headings, joined by spaces.
+    /// The suites' titles joined into one name, outermost first.
     path: String,
-    /// The offset in `path` at which each heading ends.
+    /// The byte offset in `path` at which each suite's title ends.
     ends: Vec<usize>,
 }
 

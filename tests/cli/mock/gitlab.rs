@@ -145,8 +145,8 @@ fn job(job: &Job, pipeline: &Value) -> Value {
     })
 }
 
-/// Returns a pipeline's test report. Jobs share a suite if their names differ only in a shard, or
-/// in brackets that are not a matrix's.
+/// Returns a pipeline's test report. Jobs with the same first word, such as `a 1/2` and `a [x]`,
+/// share a suite. A matrix job, such as `a: [x]`, has its own.
 fn report(pipeline: &Pipeline<'_>, with_cases: bool) -> Value {
     let mut suites: BTreeMap<&str, Vec<&Job>> = BTreeMap::new();
     for job in pipeline
