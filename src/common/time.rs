@@ -18,9 +18,9 @@ pub enum DateOrder {
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// Matches a lower-case date and time that is not ISO 8601. Groups 1, 3 and 4 are the date's parts
-/// and 2 its separator, 5 to 8 are the hour, minute, second and fraction, 9 is `am` or `pm`, and 10
-/// to 12 are the offset's sign, hours and minutes.
+/// Matches a lower-case date with an optional time, in text that did not parse as ISO 8601. Groups
+/// 1, 3 and 4 are the date's parts and 2 its separator, 5 to 8 are the hour, minute, second and
+/// fraction, 9 is `am` or `pm`, and 10 to 12 are the offset's sign, hours and minutes.
 static INFORMAL: LazyLock<Regex> = LazyLock::new(|| {
     let date = r"([0-9]{1,4}|[a-z]{3,9})([-/. ]) *([0-9]{1,2}|[a-z]{3,9})[-/., ]+([0-9]{1,4})";
     let time = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)? ?(am|pm)?";

@@ -75,9 +75,9 @@ const TEST_FIELDS: &[Field] = &[Field::new("Name", Integer), Field::new("Test", 
 const BUILD_FIELDS: &[Field] =
     &[Field::new("BuildId", Integer), Field::new("Build", Text), Field::new("Commit", Text)];
 
-/// Fails if the folder `root` holds anything but an earlier output of [`write`], so that an export
-/// does not overwrite it. A published COLEMAN dataset has files of the same names, but is told
-/// apart by its lack of `test-names.csv`.
+/// Fails if the folder `root` holds anything but an earlier output of [`write()`], so that an
+/// export does not overwrite it. A published COLEMAN dataset has files of the same names, but is
+/// told apart by its lack of `test-names.csv`.
 pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
     let has_map = root.join(TEST_NAMES).is_file();
     files::check_replaceable(root, |path| has_map && is_own_file(path))

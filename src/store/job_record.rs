@@ -177,7 +177,7 @@ impl JobRecord {
     }
 
     /// Returns what two attempts at one job must have in common for a pass and a failure to show a
-    /// flaky test: the commit, the pull request and any [`Recording::run`] id.
+    /// flaky test: the commit, the pull request and any `Recording::run` id.
     pub fn run_key(&self) -> (Option<&str>, Option<u64>, Option<&str>) {
         let run = self.recording.as_ref().and_then(|recording| recording.run.as_deref());
         (self.build.commit.as_deref(), self.build.pull_request, run)

@@ -127,8 +127,8 @@ pub struct Job {
     pub status: Option<JobStatus>,
     /// One result for each test, in the order in which the tests ran.
     pub results: Vec<TestResult>,
-    /// The tests that the job did not run because they did not fit its test budget. Empty unless
-    /// that was recorded with the job.
+    /// The tests that the job did not run because its budget or `select` left them out. Empty
+    /// unless that was recorded with the job.
     pub deferred: Vec<TestId>,
 }
 

@@ -23,7 +23,7 @@ pub struct Cycle<'h> {
     /// The tests to order, sorted by name.
     pub tests: Arc<[TestId]>,
     results: Results<'h>,
-    /// The tests that the job did not run in CI, because they did not fit its test budget.
+    /// The tests that the job did not run in CI, because its budget or `select` left them out.
     pub(super) deferred: Vec<TestId>,
     /// Whether the build counts toward a replay's scores. It does not if it is a warm-up build, or
     /// if the filter on repeated failures leaves it out.

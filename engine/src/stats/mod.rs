@@ -8,10 +8,10 @@ mod effect_size;
 mod friedman;
 mod kruskal_wallis;
 mod mann_whitney;
+mod mean_and_variance_tests;
 mod p_values;
 mod ranks;
 mod shapiro;
-mod welch;
 
 use serde::Serialize;
 
@@ -20,9 +20,9 @@ pub use effect_size::{Effect, Magnitude};
 pub use friedman::Friedman;
 pub use kruskal_wallis::KruskalWallis;
 pub use mann_whitney::mann_whitney;
+pub use mean_and_variance_tests::{bartlett, games_howell, mean_interval, welch_anova, welch_t};
 pub use p_values::{ALPHA, Significance};
 pub use shapiro::shapiro_wilk;
-pub use welch::{bartlett, games_howell, mean_interval, welch_anova, welch_t};
 
 /// A confidence interval.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -1,6 +1,6 @@
 //! Tracks the suite headings above a test, for runners that print their suites as an indented tree.
 
-/// The deepest nesting of suites that is followed.
+/// The deepest nesting of suites that is followed, counted from 0.
 const MAX_DEPTH: usize = 32;
 /// The longest title that is kept. No real title is longer.
 pub(super) const MAX_TITLE_BYTES: usize = 1000;

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::stable_name::test_name_at_level;
+use super::normalize_and_mask::test_name_at_level;
 use crate::assemble::results::{FilePath, Run, top_jvm_class};
 use crate::assemble::stable_key_hash::hash;
 

@@ -5,7 +5,7 @@
 
 mod collisions;
 mod memory_addresses;
-mod stable_name;
+mod normalize_and_mask;
 
 pub use collisions::{Difference, NameOverlaps};
-pub use stable_name::{has_placeholder, printable, stable_name, test_name_at_level};
+pub use normalize_and_mask::{has_placeholder, printable, stable_name, test_name_at_level};

@@ -11,7 +11,8 @@ thread_local! {
 
 /// Keeps a panic that is reported as a damaged Parquet file from being printed as well.
 ///
-/// This installs a panic hook, so the library never calls it. A program calls it once, at its start.
+/// This installs a panic hook, so the library never calls it. A program calls it once, at its
+/// start.
 pub fn hide_caught_panics() {
     let print_panic = panic::take_hook();
     panic::set_hook(Box::new(move |panic| {

@@ -1,8 +1,8 @@
 //! Harvests jobs from a local folder, in any of the layouts that `docs/mining.md` lists.
 //!
-//! There are two steps. [`mod@scan`] groups the files into jobs by their paths and by any metadata
-//! file, without reading a log, so that a wrong folder is refused before a store is created.
-//! [`archive`] then copies the jobs into the store, in parallel.
+//! There are two steps. [`group_files_into_jobs`] groups the files into jobs by their paths and by
+//! any metadata file, without reading a log, so that a wrong folder is refused before a store is
+//! created. [`archive`] then copies the jobs into the store, in parallel.
 
 mod archive;
 mod gitlab_torrent;

@@ -1,6 +1,7 @@
 //! Identifies the CI job that this process is running in, from the service's environment variables.
-//! The job gets the same build name and id as when it is downloaded from the service, so that
-//! results recorded inside it can be matched with the download.
+//! The job gets the same build name as when it is downloaded from the service, and the same id
+//! where the environment gives one (GitHub's does not), so that results recorded inside it can be
+//! matched with the download.
 
 use serde_json::Value;
 

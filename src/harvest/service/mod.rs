@@ -1,10 +1,10 @@
 //! Harvests jobs from CI services: GitHub Actions, Travis CI, GitLab CI and Jenkins. This is the
 //! only async or network code in the crate.
 //!
-//! Each service implements [`ci_provider_trait::Provider`], which only says which runs and jobs exist and
-//! where their files are. The rest is shared: [`http`] retries, obeys rate limits and protects the
-//! token, [`incremental_harvest`] decides which runs are new, and [`download`] puts their logs and
-//! reports in the store.
+//! Each service implements [`ci_provider_trait::Provider`], which only says which runs and jobs
+//! exist and where their files are. The rest is shared: [`http`] retries, obeys rate limits and
+//! protects the token, [`incremental_harvest`] decides which runs are new, and [`download`] puts
+//! their logs and reports in the store.
 
 mod ci_provider_trait;
 mod ci_run;

@@ -7,8 +7,8 @@ use aho_corasick::AhoCorasick;
 use failfirst_engine::history::Test;
 use foldhash::HashSet;
 
+use super::find_sources_and_reports::{find_files, read_text, regex};
 use super::include_exclude_lists::{Filter, UnitSelection};
-use super::project_files::{find_files, read_text, regex};
 use super::test_names::{lines, suite_unit};
 use super::{ResultSource, RunContext, RunSetup, Runner, Selection};
 

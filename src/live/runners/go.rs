@@ -17,9 +17,9 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::json;
 
+use super::find_sources_and_reports::{entries, find_files, first_groups, read_text, regex};
 use super::go_arguments::GoCommand;
 use super::include_exclude_lists::{Filter, UnitSelection};
-use super::project_files::{entries, find_files, first_groups, read_text, regex};
 use super::test_names::{function_unit, literal_pattern};
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::RunContext;
-use super::project_files::read_text;
+use super::find_sources_and_reports::read_text;
 
 /// The user's `go test` command, and the Go module that it runs in.
 pub(super) struct GoCommand<'a> {

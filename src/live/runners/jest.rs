@@ -7,8 +7,8 @@ use std::path::Path;
 use failfirst_engine::history::Test;
 use serde_json::{Value, json};
 
+use super::find_sources_and_reports::read_text;
 use super::include_exclude_lists::UnitSelection;
-use super::project_files::read_text;
 use super::test_names::suite_unit;
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection};
 

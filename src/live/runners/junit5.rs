@@ -10,10 +10,10 @@ use std::time::SystemTime;
 use failfirst_engine::history::Test;
 use sha2::{Digest, Sha256};
 
+use super::find_sources_and_reports::{find_files, read_text, reports_since};
 use super::include_exclude_lists::UnitSelection;
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
-use super::project_files::{find_files, read_text, reports_since};
 use super::test_names::{is_identifier, lines};
 use super::{Reordering, ResultSource, RunContext, RunMode, RunSetup, Runner, Selection, surefire};
 use crate::common::files::hex;

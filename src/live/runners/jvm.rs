@@ -3,7 +3,7 @@
 
 use failfirst_engine::history::Test;
 
-use super::project_files::{find_files, first_groups, regex};
+use super::find_sources_and_reports::{find_files, first_groups, regex};
 use super::test_names::{is_identifier, suite_unit};
 use super::{RunContext, RunSetup};
 use crate::common::files::relative_name;

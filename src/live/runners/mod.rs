@@ -12,6 +12,7 @@
 mod command_and_file_edits;
 mod ctest;
 mod dotnet;
+mod find_sources_and_reports;
 mod go;
 mod go_arguments;
 mod include_exclude_lists;
@@ -23,7 +24,6 @@ mod maven_pom;
 mod nextest;
 mod nunit;
 mod nunit2;
-mod project_files;
 mod pytest;
 mod runner;
 mod surefire;

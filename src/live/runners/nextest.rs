@@ -10,8 +10,8 @@ use failfirst_engine::history::Test;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::find_sources_and_reports::{find_files, first_groups, read_text, regex};
 use super::include_exclude_lists::{MAX_FILTER_BYTES, UnitSelection};
-use super::project_files::{find_files, first_groups, read_text, regex};
 use super::test_names::{function_unit, is_identifier, literal_pattern};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 

@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use super::find_sources_and_reports::{entries, reports_since};
 use super::include_exclude_lists::{Filter, UnitSelection};
 use super::jvm::{class_unit, find_classes, stop_after_tests, top_class};
 use super::maven_pom::Reactor;
-use super::project_files::{entries, reports_since};
 use super::test_names::{lines, literal_pattern};
 use super::{Reordering, ResultSource, RunContext, RunSetup, Runner, Selection};
 

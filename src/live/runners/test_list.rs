@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::project_files::regex;
+use super::find_sources_and_reports::regex;
 
 static PYTEST_TOTAL: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"^(no|[0-9]+|[0-9]+/[0-9]+) tests? collected.* in [0-9.]+s( \([0-9:]+\))?$")

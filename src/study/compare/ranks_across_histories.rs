@@ -89,8 +89,8 @@ impl Ranking {
         all
     }
 
-    /// Ranks the policies that are not oracles. Returns `None` unless there are at least two, and at
-    /// least two histories have failures and a score for all of them.
+    /// Ranks the policies that are not oracles. Returns `None` unless there are at least two, and
+    /// at least two histories have failures and a score for all of them.
     fn of(
         design: &Design,
         histories: &[Vec<Scenario>],

@@ -1,6 +1,6 @@
 //! Formats a study's tables as a LaTeX document, from which any of them can be copied.
 
-use super::table::{Table, cell, interval, notes, tables};
+use super::contents_and_notes::{Table, cell, interval, notes, tables};
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;
 use crate::study::report::labels_and_number_formats::ScoreText;

@@ -1,6 +1,6 @@
 //! Formats a study's tables in GitHub's Markdown.
 
-use super::table::{cell, interval, notes, tables};
+use super::contents_and_notes::{cell, interval, notes, tables};
 use crate::common::table::escape_markdown;
 use crate::common::text_table::sanitize_for_terminal;
 use crate::study::compare::Study;

@@ -1,11 +1,11 @@
 //! Formats a study's results as tables for a paper: `tables.md` and `tables.tex`.
 //!
-//! [`table`] decides what the tables hold: a row for each policy, and a column for each history.
-//! The other two modules write that in their markup.
+//! [`contents_and_notes`] decides what the tables hold: a row for each policy, and a column for
+//! each history. The other two modules write that in their markup.
 
+mod contents_and_notes;
 mod latex;
 mod markdown;
-mod table;
 
 pub use latex::to_latex;
 pub use markdown::to_markdown;
