@@ -70,19 +70,36 @@ impl TestIdentities {
         Ok(Self::default().updated(&used, &between, mode))
     }
 
-    /// Whether adding these jobs would leave `self` as it is: they show no new clash of test names,
-    /// and no new environment, such as a `py311` folder of reports. With each job, `used` must have
-    /// all the other usable jobs of the same build and variant (build configuration).
+    /// Whether `self` still holds once some builds have gained jobs: no name collision and no
+    /// environment, such as a `py311` folder of reports, appears or disappears. `before` and `after`
+    /// are all the usable jobs of each build and variant (build configuration) that gained one.
     pub(super) fn is_unchanged_by(
         &self,
-        used: &[&JobEntry],
+        before: &[&JobEntry],
+        after: &[&JobEntry],
         store: &Store,
         granularity: Option<Granularity>,
     ) -> Result<bool, store::Error> {
-        let groups = groups_to_compare(used);
-        let between =
-            parallel::try_map(groups, |jobs| overlaps_between(&jobs, store, granularity))?;
-        Ok(self.clone().updated(used, &between, Environments::Joined) == *self)
+        let between = |jobs| {
+            let groups = groups_to_compare(jobs);
+            parallel::try_map(groups, |jobs| overlaps_between(&jobs, store, granularity))
+        };
+        let new = between(after)?;
+        if self.clone().updated(after, &new, Environments::Joined) != *self {
+            return Ok(false);
+        }
+        // With no collision or environment, none can disappear.
+        Ok(*self == Self::default() || self.overlaps_remain(&between(before)?, &new))
+    }
+
+    /// Whether the `new` overlaps between jobs show every environment and every name collision that
+    /// the `old` ones did.
+    fn overlaps_remain(&self, old: &[NameOverlaps], new: &[NameOverlaps]) -> bool {
+        let is_in_new = |name| new.iter().any(|overlaps| overlaps.environments.contains(name));
+        let no_collisions = Self { environments: self.environments.clone(), ..Self::default() };
+        let from_new = no_collisions.updated(&[], new, Environments::Joined);
+        old.iter().flat_map(|overlaps| &overlaps.environments).all(is_in_new)
+            && from_new.clone().updated(&[], old, Environments::Joined) == from_new
     }
 
     /// Adds the clashing test names and the environments (such as `py311`) that were found within

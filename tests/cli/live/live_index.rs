@@ -125,3 +125,21 @@ fn after_any_other_change_the_live_index_equals_the_full_index() {
         assert_equals_full_index(&sandbox, &format!("step {step}"));
     }
 }
+
+#[test]
+fn a_retry_of_a_job_that_was_recorded_in_two_calls_is_indexed_as_in_the_full_index() {
+    // The first two folders share one name by chance. The other two are environments.
+    for [one, other] in [[("a", "A B"), ("b", "A C")], [("py311", "A B"), ("py312", "A B")]] {
+        let sandbox = long_history();
+        for attempt in ["1", "2"] {
+            for (folder, cases) in [one, other] {
+                let report = format!("{folder}/r.xml");
+                sandbox.write(&report, junit(cases));
+                let mut record = sandbox.command("record {} --variant x --build 72", &[&report]);
+                record.envs([("GITHUB_ACTIONS", "true"), ("GITHUB_RUN_ATTEMPT", attempt)]);
+                record.envs([("GITHUB_RUN_ID", "5"), ("GITHUB_JOB", "test")]).assert().success();
+                assert_equals_full_index(&sandbox, &format!("{folder}, attempt {attempt}"));
+            }
+        }
+    }
+}

@@ -20,7 +20,7 @@
 //! 3. Each new job was recorded, with the name, workflow and shard of a recent recorded job, whose
 //!    variant it takes. It revises no job, and shares no build or commit with a harvested job.
 //! 4. Too few jobs have been appended to overturn a vote on which jobs are shards.
-//! 5. The new jobs show no new name collision or environment.
+//! 5. The new jobs neither add nor remove a name collision or an environment.
 //! 6. No new job, change or coverage belongs among the earlier builds.
 //!
 //! # When the whole store is indexed
@@ -34,9 +34,8 @@
 //! summarized, grouped and ordered by the same functions as in a full index. So the loaded builds
 //! are exactly the last builds of the full index, and have the same fingerprints.
 //!
-//! Two changes go unnoticed until the whole store is next indexed. One is the loss of an earlier
-//! build's file, until `store check` reports it. The other is a new job that removes a collision or
-//! an environment, as a second attempt does for a job that was recorded in several calls.
+//! The loss of an earlier build's file goes unnoticed until `store check` reports it, or the whole
+//! store is next indexed.
 //!
 //! A policy's checkpoint is named by the fingerprint of all the builds before it, so resuming from
 //! one gives the state that training on the whole history would. That differs from `replay` only by
@@ -224,15 +223,18 @@ impl LiveIndex {
         let new = parallel::try_map::<_, _, Error>(jobs.into_iter().zip(templates), read)?;
         let group = |job: &JobEntry| (job.record.build.name.clone(), job.variant.clone());
         let changed: HashSet<_> = new.iter().map(group).collect();
+        let new_keys: HashSet<_> = new.iter().map(|job| job.record.key()).collect();
         self.validity.append_limit -= new.len();
         self.entries.extend(new);
         // This is the order that `classify` gives.
         self.entries.sort_by_cached_key(|job| {
             (job.record.build.name.clone(), job.stored_build.clone(), job.record.key())
         });
-        let changed =
-            self.entries.iter().filter(|job| job.is_used() && changed.contains(&group(job)));
-        Ok(self.identities.is_unchanged_by(&changed.collect::<Vec<_>>(), store, level)?)
+        let used = self.entries.iter().filter(|job| job.is_used());
+        let after: Vec<_> = used.filter(|job| changed.contains(&group(job))).collect();
+        let mut before = after.clone();
+        before.retain(|job| !new_keys.contains(&job.record.key()));
+        Ok(self.identities.is_unchanged_by(&before, &after, store, level)?)
     }
 
     /// Finds, for each new job, a recent job with the same name, workflow and shard, whose variant
