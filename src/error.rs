@@ -31,12 +31,12 @@ pub enum Error {
     #[error(transparent)]
     Coverage(#[from] coverage::Error),
     #[error(
-        "the store has no coverage from an ancestor of the build; store some with `record --coverage`, or give --coverage"
+        "the store has no coverage from an ancestor of the build's commit; store some with `record --coverage`, or give --coverage"
     )]
     /// The command needs coverage, and none was given or recorded for an ancestor of the build.
     NoCoverage,
     #[error(
-        "the change is unknown; run this in a checkout that reaches back to the coverage's commit, or give --repo and --base"
+        "the build's code change is unknown; run this in a checkout whose history includes the commit where coverage was measured, or give --repo and --base"
     )]
     /// The command needs the build's code change, which is unknown.
     UnknownChange,
@@ -47,7 +47,7 @@ pub enum Error {
     #[error("no test results were found; name the runner's reports or its log")]
     NoResults,
     #[error(
-        "no commit is known to be new in the build; name the one before them with --base or, if the clone is shallow, fetch more of it"
+        "cannot tell which commits are new in the build; name the last commit before them with --base or, if the clone is shallow, fetch more of it"
     )]
     /// `blame` cannot tell which commits are new in the build.
     NoNewCommits,
@@ -99,12 +99,12 @@ pub enum Error {
     /// The files given to `record` hold no test results.
     NothingToRecord,
     #[error(
-        "{0} is older than this job's run of the tests, so nothing was recorded; have the runner write it or, if it is this job's, touch it"
+        "{0} is older than this job's run of the tests, so nothing was recorded; make the runner write this report or, if this job did write it, touch the file"
     )]
     /// The named report is left over from an earlier run of the tests.
     StaleResults(String),
     /// The runner ran none of the tests that `--tests` lists.
-    #[error("no test that --tests lists has run; list them as the runner or its report names them")]
+    #[error("none of the tests in --tests ran; spell their names as the runner or its report does")]
     NoListedTestRan,
     /// `--tests` lists no test, so there is nothing to give the runner.
     #[error("--tests lists no test; if that is as expected, do not start this job")]
@@ -131,7 +131,7 @@ pub enum Error {
     FolderNotShared(PathBuf),
     /// A cluster's worker does not match the process that sent it a task. Holds what differs: the
     /// failfirst version, a policy's code or a history of test results.
-    #[error("a worker has another {0}; give every machine the same")]
+    #[error("a worker has a different {0}; use the same one on every machine")]
     WorkerMismatch(String),
     /// The test runner could not be started.
     #[error("cannot start {program}: {cause}")]
@@ -145,7 +145,7 @@ pub enum Error {
     #[error("cannot send a task to the cluster: {0}")]
     UnserializableTask(serde_json::Error),
     #[error(
-        "{failed} of {all} tasks failed, and the others' runs are saved. The first was {first}"
+        "{failed} of {all} tasks failed; the results of the others are saved. The first failure was {first}"
     )]
     /// Some of an experiment's tasks failed on the cluster.
     TasksFailed {

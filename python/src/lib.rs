@@ -149,7 +149,7 @@ mod _native {
     /// Runs one task on a Dask worker, with the single thread that Dask allots to it.
     #[pyfunction]
     fn run_task(task: &str, host: Bound<'_, PyAny>) -> PyResult<()> {
-        let unknown = |_| PyValueError::new_err("a worker has another version of failfirst");
+        let unknown = |_| PyValueError::new_err("a worker has a different version of failfirst");
         let task: Task = serde_json::from_str(task).map_err(unknown)?;
         serve(&host, 1, move |host| task.run(&PythonHost(host.clone()), &PythonHost(host)))?
             .map_err(|error| to_exception(host.py(), &error.into()))

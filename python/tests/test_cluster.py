@@ -209,7 +209,7 @@ def test_a_worker_s_death_changes_nothing_in_an_experiment(cluster, plan):
     again = command(
         "experiment", plan, "--out", "farmed", "--scheduler", cluster.address
     )
-    assert "0 runs played, 72 saved earlier" in again.stdout
+    assert "0 runs replayed, 72 saved earlier" in again.stdout
 
 
 def test_a_policy_that_fails_on_a_worker_is_named_and_the_other_runs_are_kept(
@@ -248,9 +248,9 @@ def test_a_worker_refuses_a_task_that_does_not_fit_it(cluster, plan):
     refuses('/out"', '/unmounted"', unseen, failfirst.mine_corpus, [SAMPLE], "out")
     shutil.rmtree("out")
     refuses("/out/", "/unmounted/", unseen, *experiment)
-    refuses('"key":"', '"key":"0', "has another version of failfirst", *experiment)
+    refuses('"key":"', '"key":"0', "has a different version of failfirst", *experiment)
     pyarrow.parquet.write_table(noisy(seed=2), "stale.parquet")
-    refuses("/h.parquet", "/stale.parquet", "has another history in", *experiment)
+    refuses("/h.parquet", "/stale.parquet", "has a different history in", *experiment)
 
 
 def test_a_worker_refuses_a_policy_that_was_edited_meanwhile(cluster, plan):
@@ -260,7 +260,7 @@ def test_a_worker_refuses_a_policy_that_was_edited_meanwhile(cluster, plan):
 
     cluster.start("ours")
     cluster.alter = edit
-    with pytest.raises(failfirst.Error, match="has another edition of the policy"):
+    with pytest.raises(failfirst.Error, match="has a different version of the policy"):
         failfirst.experiment(plan, "out", scheduler=cluster.client)
 
 

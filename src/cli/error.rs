@@ -25,7 +25,7 @@ pub enum Error {
     #[error("no project could be read")]
     NoProjectRead,
     /// Every project given to `mine --corpus` failed to be mined. Holds the first one's error.
-    #[error("no project could be mined. The first was {0}")]
+    #[error("no project could be mined. The first failure was {0}")]
     NoneMined(String),
     /// `mine` wrote its outputs, but some downloads failed.
     #[error(

@@ -46,10 +46,10 @@ pub(super) fn run(args: Args, host: &dyn Host, console: &Console) -> Result<(), 
 
 fn summary(done: &ExperimentOutcome, out: &Path) -> String {
     format!(
-        "{}: {} played, {} saved earlier.\n\n{}\nWrote to {}:\n  \
+        "{}: {} replayed, {} saved earlier.\n\n{}\nWrote to {}:\n  \
          report.html                  the answer, the histories and the comparison\n  \
          tables.md, tables.tex        tables for a paper\n  \
-         summary.csv, statistics.csv  each cell's scores and intervals; every test\n  \
+         summary.csv, statistics.csv  scores with intervals; statistical tests\n  \
          builds.parquet               each build's scores in each run\n  \
          timings.csv                  the time that each policy took\n  \
          provenance.json, cells/      what was run, with checksums; the saved runs\n",

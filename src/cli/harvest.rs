@@ -44,7 +44,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
 /// job, or failed to download.
 pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
     console.warnings(harvested.damaged_files.iter());
-    console.warnings(harvested.stray_files.iter().map(|stray| format!("passed over {stray}")));
+    console.warnings(harvested.stray_files.iter().map(|stray| format!("skipped {stray}")));
     console.warnings(harvested.unfetched.iter().map(|download| {
         format!("{} is left for the next harvest: {}", download.what, download.problem)
     }));

@@ -110,7 +110,9 @@ impl SourceArgs {
     /// Returns the options for fetching CI jobs that all the projects of `mine --corpus` share.
     pub(super) fn for_corpus(&self, config: Config) -> Result<HarvestOptions, Error> {
         if matches!(self.clone, Some(Some(_))) {
-            return Err(Error::Usage("each project has its own URL; give a bare --clone".into()));
+            return Err(Error::Usage(
+                "each project has its own repository; give --clone without a URL".into(),
+            ));
         }
         let wanted = self.fetch.to_options()?;
         let network = self.network.to_network();
@@ -128,7 +130,8 @@ impl SourceArgs {
         let is_default =
             self.fetch == FetchArgs::default() && self.network == NetworkArgs::default();
         if source.is_dir() && !is_default {
-            let message = "a folder is read whole; leave out the options that are for a service";
+            let message =
+                "a folder is always read in full; leave out the options that apply to a CI service";
             return Err(Error::Usage(message.to_owned()));
         }
         Ok(Source::Folder(source.to_owned()))

@@ -88,8 +88,8 @@ fn summary(mined: &MineOutcome, out: &Path) -> String {
          results.parquet, results.csv  the dataset\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \
-         audit.json, datapackage.json  each job's fate; provenance and checksums\n\
-         The raw logs are in {}; do not publish that.\n",
+         audit.json, datapackage.json  which jobs were used; provenance and checksums\n\
+         The raw logs are in {}; do not publish that folder.\n",
         report::history_summary(&mined.harvest.project, &mined.shape),
         harvest::describe_usage(&mined.usage),
         report::headline(&mined.study.histories[0]),

@@ -104,8 +104,8 @@ fn summary(entries: &[CatalogEntry], out: &Path) -> String {
     let sum = |count: fn(&PartitionSummary) -> usize| mined.iter().copied().map(count).sum();
     format!(
         "Mined {} of {}: {} ({} failing), {}.\n{} used, {} set aside.\n\nWrote to {}:\n  \
-         catalog.parquet                       a row a project, with the problem if it failed\n  \
-         results/project=NAME/results.parquet  the results, a partition a project\n  \
+         catalog.parquet                       one row for each project, with its error if it failed\n  \
+         results/project=NAME/results.parquet  the results, in one partition for each project\n  \
          projects/NAME/                        each project's audit\n",
         mined.len(),
         counted(entries.len(), "project"),

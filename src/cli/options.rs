@@ -104,7 +104,7 @@ pub(super) fn check_not_input(out: &Path, datasets: &[PathBuf]) -> Result<(), Er
     let is_inside =
         |path: &PathBuf| path.canonicalize().is_ok_and(|real| real.starts_with(&target));
     if datasets.iter().any(is_inside) {
-        let problem = "is or holds the dataset being read; write to another path";
+        let problem = "would overwrite the dataset being read; write to another path";
         return Err(Error::Usage(format!("{} {problem}", out.display())));
     }
     Ok(())

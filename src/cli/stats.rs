@@ -69,7 +69,7 @@ fn dependent_text(units: &[OrderDependentUnit]) -> String {
         let unit = unit.clone().unwrap_or_else(|| "(no test was named)".to_owned());
         grid.push_row([unit, variant.clone(), times.to_string(), until.strftime("%F").to_string()]);
     }
-    format!("\nDepends on order: had another verdict in the usual order\n{grid}")
+    format!("\nOrder-dependent: had a different verdict in the usual order\n{grid}")
 }
 
 /// Formats a coverage report's totals, and a table of the tests that cover the most lines.

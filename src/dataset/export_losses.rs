@@ -202,8 +202,8 @@ impl LossKind {
             Self::BuildNames => ("build", "replaced the name of {} with a new number"),
             Self::Commits => ("build", "left out the commit of {}"),
             Self::CodeChanges => ("build", "left out the code change of {}"),
-            Self::Coverage => ("build", "left out the coverage known to {}"),
-            Self::DeferredTests => ("job", "left out which tests a budget kept out of {}"),
+            Self::Coverage => ("build", "left out the coverage of {}"),
+            Self::DeferredTests => ("job", "left out the tests that a budget deferred in {}"),
             Self::Branches => ("build", "left out the branch of {}"),
             Self::PullRequests => ("build", "left out the pull request of {}"),
             Self::CreationTimes => ("build", "left out the creation time of {}"),
@@ -215,7 +215,9 @@ impl LossKind {
             Self::FlakyMarks => ("result", "left out the flaky mark of {}"),
             Self::CaseCounts => ("result", "left out the count of cases in {}"),
             Self::FailureCounts => ("result", "left out the count of failures in {} with several"),
-            Self::AcceptedFailures => ("result", "left out the failures in {} that did not fail"),
+            Self::AcceptedFailures => {
+                ("result", "left out the count of failed cases in {} whose verdict is not failed")
+            }
             Self::DurationPrecision => ("result", "rounded the duration of {} to milliseconds"),
             Self::UnknownFailureCounts => {
                 ("failed result", "wrote 1 for the unknown count of failures in {}")

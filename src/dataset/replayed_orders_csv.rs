@@ -12,16 +12,17 @@ use crate::common::table::{Cell, Field, TableWriter};
 /// The columns of the CSV file that `replay --orders` writes, which has each test's rank in each
 /// build.
 pub const ORDER_FIELDS: &[Field] = &[
-    Field::new("run", Integer).about("From 1."),
+    Field::new("run", Integer).about("The run's number, from 1."),
     Field::new("build", Text).about("The build's name."),
     Field::new("strategy", Text).about("vts or wts. Empty for a history of one variant."),
-    Field::new("variant", Text).about("Empty for a history of one variant."),
-    Field::new("rank", Integer).about("The place in the order from 1, run or not."),
+    Field::new("variant", Text).about("The variant's name. Empty for a history of one variant."),
+    Field::new("rank", Integer)
+        .about("The test's rank in the order, from 1, whether or not it ran."),
     Field::new("test", Text).about("The test's name."),
-    Field::new("ran", Flag).about("Whether it fitted the budget."),
+    Field::new("ran", Flag).about("Whether the test fitted the budget."),
     Field::new("dataset", Text).about("The dataset's path, or the store's project."),
-    Field::new("policy", Text).about("As it was named."),
-    Field::new("budget", Text).about("As it was given."),
+    Field::new("policy", Text).about("The policy, with its options."),
+    Field::new("budget", Text).about("The budget, as it was given."),
 ];
 
 /// Writes the order that a replay (a simulation on past builds) gave each build's tests in one job

@@ -32,10 +32,11 @@ pub const FIELDS: &[Field] = &[
     Field::new("testName", Text).about("The test's name."),
     Field::new("index", Integer).about("The test's place in the job, from 0."),
     Field::new("duration", Number).about("Seconds. Empty if unknown."),
-    Field::new("count", Integer).about("The cases behind the result. Empty if unknown."),
-    Field::new("failures", Integer).about("The test's faults, errors included."),
+    Field::new("count", Integer).about("The number of test cases in the result. Empty if unknown."),
+    Field::new("failures", Integer).about("The number of failed cases, errors included."),
     Field::new("errors", Integer).about("Always 0."),
-    Field::new("skipped", Integer).about("Its cases if the whole test was skipped, else 0."),
+    Field::new("skipped", Integer)
+        .about("The number of cases if the whole test was skipped, else 0."),
 ];
 const COMMIT_FIELDS: &[Field] =
     &[Field::new("tr_job_id", Integer), Field::new("git_commit_id", Text)];

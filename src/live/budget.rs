@@ -60,7 +60,7 @@ pub(super) fn apply_budget(
     let too_long: Vec<_> = units.iter().filter(is_too_long).collect();
     Ok(too_long.first().map(|first| {
         format!(
-            "the whole budget is too short for {}, such as {}; run what --rest lists from time to time",
+            "the whole budget is too short for {}, such as {}; from time to time, run the tests that --rest lists",
             counted(too_long.iter().map(|unit| unit.tests).sum(), "test"),
             first.name,
         )

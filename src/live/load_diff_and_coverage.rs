@@ -14,7 +14,7 @@ use crate::source::coverage::load::{has_covered_files, into_lazy_coverage, match
 use crate::source::git::{Commit, Repo, Untracked};
 use crate::store::{BuildRecord, CoverageReference, StoredFile};
 
-const NO_ANCESTOR: &str = "none of the store's coverage is from an earlier build of this commit or an ancestor; if the clone is shallow, fetch more of it";
+const NO_ANCESTOR: &str = "none of the store's coverage was measured in an earlier build of this commit or of its ancestors; if the clone is shallow, fetch more of it";
 
 /// Coverage that the user names on the command line, to use instead of the store's.
 #[derive(Default)]
@@ -104,8 +104,7 @@ impl ContextReader<'_> {
         match self.job.checkout.as_ref().or(implied.as_ref()) {
             Some(checkout) => match self.read_checkout(checkout, &mut context) {
                 Err(Error::Git(cause)) if !self.strict => {
-                    let warning =
-                        format!("the order takes no account of the change, since {cause}");
+                    let warning = format!("the order ignores the code change, since {cause}");
                     context.warnings.push(warning);
                 }
                 outcome => outcome?,
@@ -181,7 +180,7 @@ impl ContextReader<'_> {
             (measured, context.coverage_files) =
                 history.inherited(&repo, head, &build.name).unzip();
             match measured.map(|commit| commit.to_string()) {
-                Some(id) => context.notes.push(format!("the coverage is that of {id:.7}")),
+                Some(id) => context.notes.push(format!("the coverage is from commit {id:.7}")),
                 None => context.warnings.push(NO_ANCESTOR.to_owned()),
             }
         }

@@ -114,12 +114,12 @@ impl Order {
             self.order(untrained, self.job.name(), None, given)
         })?;
         if let Some(cause) = store_error {
-            let warning = format!("the order takes no account of the history, since {cause}");
+            let warning = format!("the order ignores the history, since {cause}");
             ordered.warnings.insert(0, warning);
         } else if ordered.lacks_history && !starts_runner {
             let outcome = match self.tests {
                 Some(_) => "the tests keep their order",
-                None => "no test is known to order",
+                None => "there are no tests to order",
             };
             ordered.notes.push(format!("{outcome}, since no earlier build is recorded"));
         }
@@ -151,7 +151,7 @@ impl Order {
         let selects = self.selector.is_some();
         let coverage_use = policy.coverage_use();
         let unused = (given.is_some() && !selects && coverage_use == CoverageUse::None)
-            .then(|| format!("{policy} takes no account of coverage"));
+            .then(|| format!("{policy} does not use coverage"));
         let given = given.map(|parsed| (parsed, self.coverage.at.as_deref()));
         let reader =
             ContextReader { job, history, given, coverage_use, selects, strict, own_files };

@@ -13,7 +13,7 @@ use crate::common::format_numbers::counted;
 
 /// The reason shown for a test that `select` keeps because an earlier job on the branch stopped
 /// before reaching it.
-const OWED: &str = "an earlier job stopped before it ran";
+const OWED: &str = "an earlier job stopped before running it";
 
 /// The tests that were selected for a change, which `select --json` prints.
 #[derive(Debug, Default, Serialize)]
@@ -65,7 +65,9 @@ impl SelectOutcome {
         let units = ranked.chunk_by_mut(RankedLine::is_in_same_unit);
         for line in units.filter(|unit| unit.iter().any(|line| line.step.runs)).flatten() {
             line.step.runs = true;
-            line.step.reason.get_or_insert_with(|| "another test of its unit runs".to_owned());
+            line.step
+                .reason
+                .get_or_insert_with(|| "another test in its file or class is selected".to_owned());
         }
         let named = |subset: Tradeoff<usize>| {
             let Tradeoff { change, ddu, coverage, failures, duration, tests: indexes } = subset;

@@ -27,7 +27,9 @@ impl FromStr for Shard {
             Some((number @ 1.., count @ ..=MAX_SHARDS)) if number <= count => {
                 Ok(Self { index: number - 1, count })
             }
-            _ => Err(format!("a shard is like 2/4, counted from 1, and of at most {MAX_SHARDS}")),
+            _ => Err(format!(
+                "write a shard as 2/4: its number from 1, then the number of shards, up to {MAX_SHARDS}"
+            )),
         }
     }
 }

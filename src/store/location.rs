@@ -18,7 +18,7 @@ pub fn beside(out: &Path) -> Result<PathBuf, FileError> {
         folder = files::resolve_path(&folder)?;
     }
     if folder.file_name().is_none() {
-        let cause = io::Error::other("it is a root; name a store with --store");
+        let cause = io::Error::other("it is the root folder; name a store with --store");
         return Err(cause).at("keep a store beside", out);
     }
     Ok(folder.with_added_extension(EXTENSION))

@@ -167,7 +167,7 @@ fn errors_in_tcp_ci_s_tables_name_the_file_and_line() {
     for (file, content, phrases) in [
         ("exe", EXE.replace("101,2,", "101,4,"), ["exe.csv: line 2", "1, 2 or 3"]),
         ("exe", EXE.replace("5,300", "5,301"), ["exe.csv: line 6", "301 is not in builds.csv"]),
-        ("builds", BUILDS.replace("250,", "100,"), ["builds.csv: line 4", "listed before"]),
+        ("builds", BUILDS.replace("250,", "100,"), ["builds.csv: line 4", "listed twice"]),
         ("id_map", IDS.replace("Main", "B"), ["id_map.csv: line 4", "ids 6 and 9"]),
     ] {
         tcp_ci().write(&format!("p/{file}.csv"), content).fails("stats p", 1, &phrases);

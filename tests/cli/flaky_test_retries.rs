@@ -97,7 +97,7 @@ fn jobs_that_only_look_alike_are_not_merged() {
         of_a,
         ["1 openjdk8 passed false", "1 openjdk8 #2 failed false", "2 openjdk8 passed false"]
     );
-    assert!(sandbox.run("stats").1.contains("nothing tells some jobs apart"));
+    assert!(sandbox.run("stats").1.contains("some jobs of a build look the same"));
 }
 
 #[test]

@@ -254,7 +254,7 @@ fn a_run_that_names_no_tests_leaves_the_job_s_other_runs() {
     );
     assert!(rows.contains(&"test/cart.test.js::Cart totals failed".to_owned()), "{rows:?}");
     assert_eq!(sandbox.fates().len(), 1);
-    assert!(sandbox.read("audit.json").contains("only some runs name each test"));
+    assert!(sandbox.read("audit.json").contains("a test run that does not name its passing tests"));
 }
 
 #[test]

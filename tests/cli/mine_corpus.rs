@@ -102,7 +102,7 @@ fn mistakes_are_refused_before_anything_is_written() {
         ("logs/one logs/two", "give --corpus"),
         ("logs/one other/One --corpus", "would both be"),
         ("logs/one --corpus --runs 3", "cannot be used with"),
-        ("logs/one --corpus --clone=x", "a bare --clone"),
+        ("logs/one --corpus --clone=x", "--clone without a URL"),
         ("jenkins:http://u:secret@127.0.0.1:1/job/a --corpus", "jenkins:a holds a token"),
         ("logs/one --scheduler tcp://127.0.0.1:1", "needs the Python package"),
     ] {

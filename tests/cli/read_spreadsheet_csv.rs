@@ -84,7 +84,7 @@ fn what_would_be_misread_is_refused() {
         (b"1.23457e+11;1;0;;;A\n", ["line 2", "rounded by a spreadsheet"]),
         (b"1;1;0;;;\"A\n1;1;1;;;B\r\n\n1;1;0;;;C\"\n", ["line 2", "closes rows later"]),
         (b"1;1;0;;2024-01-01;A\nNA;1;0;;2024-01-02;A\n", ["line 3", "not a build's"]),
-        (b"1;1;0;2.000;;A\n", ["line 2", "decimals or thousands"]),
+        (b"1;1;0;2.000;;A\n", ["line 2", "a decimal or a thousands separator"]),
         (b"1;0.5;0;1.500;;A\n", ["line 2", "not a whole number"]),
         (b"1;1;0;;13/02/2024;A\n2;1;0;;02/14/2024;A\n", ["line 3", "order of the others"]),
         (b"1;1;TRUE;;;A\n", ["line 2", "TRUE"]),

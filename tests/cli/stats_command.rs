@@ -87,7 +87,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         (CLEAN.replace("0.25", "0,25"), &["line 3", "0,25"]),
         (
             CLEAN.replace("1002.934", "1,234").replace("0.25", "5"),
-            &["line 2", "decimals or thousands"],
+            &["line 2", "a decimal or a thousands separator"],
         ),
         (
             CLEAN.replace("2014-02-03", "03/02/2014").replace("2014-02-22", "04/02/2014"),

@@ -146,7 +146,7 @@ fn a_report_shows_each_metric_against_its_own_oracle() {
         sandbox.write("plan.toml", plan).run("experiment plan.toml --out out");
         sandbox.read("out/tables.md")
     };
-    let advice = "it is no bound by time";
+    let advice = "it is not the best possible by time";
     let alone = tables("'optimal'");
     assert!(alone.contains("0.323 †") && alone.contains(advice), "{alone}");
 

@@ -88,8 +88,8 @@ impl SelectionReason {
         match self {
             Self::StillFailing => "it failed its last run",
             Self::ChangedTest => "its own file changed",
-            Self::UnknownToCoverage => "the coverage lacks it",
-            Self::FailedWhenMeasured => "it failed when it was measured",
+            Self::UnknownToCoverage => "it has no recorded coverage",
+            Self::FailedWhenMeasured => "it failed in the run that measured coverage",
             Self::RunsChangedLine => "it runs a changed line",
             Self::RunsChangedFile => "it runs a changed file",
         }

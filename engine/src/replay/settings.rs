@@ -53,7 +53,7 @@ pub enum Error {
     )]
     NeedsHistory(String),
     /// [`Plan::score_from`] names a build that the history lacks.
-    #[error("{dataset} has no build \"{build}\" to score from; name one as its dataset does")]
+    #[error("{dataset} has no build \"{build}\" to score from; use a build name from the dataset")]
     NoSuchBuild { dataset: String, build: String },
 }
 

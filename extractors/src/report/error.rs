@@ -7,7 +7,7 @@ use super::{FORMATS, Limit};
 pub enum ReportError {
     /// The file is XML of no supported format. Holds the root element's name.
     #[error(
-        "not a test report: its <{0}> is in none of the formats that are read ({formats})",
+        "not a test report: its root element <{0}> belongs to no supported format ({formats})",
         formats = FORMATS.iter().map(|format| format.name).collect::<Vec<_>>().join(", ")
     )]
     OtherXml(String),
@@ -32,7 +32,7 @@ pub enum ReportError {
     #[error("the report cannot be read to its end: {0}")]
     Unreadable(String),
     /// The report would take too much memory.
-    #[error("the report is past a limit: {0}; if a runner wrote it, split or trim it")]
+    #[error("the report exceeds a limit: {0}; if a runner wrote it, split or trim it")]
     PastLimit(#[from] Limit),
 }
 

@@ -64,7 +64,7 @@ impl InvalidValues {
 
     fn diagnose(self, consequence: &str, extraction: &mut Extraction) {
         if let Some((first, count)) = self.0 {
-            let message = format!("\"{first}\" is no {consequence} ({count} in all)");
+            let message = format!("\"{first}\" is not a valid {consequence} ({count} in all)");
             extraction.diagnose(DiagnosticKind::Unclear, None, &message);
         }
     }

@@ -204,7 +204,7 @@ fn an_unknown_verdict_is_never_guessed() {
         let words = ["Success", "Passed", "Pass", "PASS", "passed"];
         let got =
             report(&words.iter().fold((*xml).to_owned(), |xml, word| xml.replace(word, "Odd")));
-        let message = "\"Odd\" is no verdict, so its case is left out (1 in all)";
+        let message = "\"Odd\" is not a valid verdict, so its case is left out (1 in all)";
         assert_eq!((totals(&got), messages(&got)), ((0, 0, 0), vec![message]), "{format}");
     }
 }

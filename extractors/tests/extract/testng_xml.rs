@@ -29,7 +29,7 @@ fn configuration_methods_are_no_cases_but_can_fail_the_job() {
         messages(&got),
         [
             "the configuration method Server.connect failed",
-            "\"-3\" is no duration, so it is unknown (1 in all)"
+            "\"-3\" is not a valid duration, so it is unknown (1 in all)"
         ]
     );
     assert_eq!((got.job.failed, got.results[0].granularity), (true, Granularity::Suite));

@@ -74,7 +74,10 @@ fn durations_are_time_spans() {
     let each = spans.map(|span| format!(r#"<UnitTestResult outcome="Passed" duration="{span}"/>"#));
     let got = trx(&each.concat(), "");
     assert_eq!(seconds(&got), [Some(0.018195), Some(3723.0), Some(176_400.5), None, None, None]);
-    assert_eq!(messages(&got), ["\"-00:00:01\" is no duration, so it is unknown (2 in all)"]);
+    assert_eq!(
+        messages(&got),
+        ["\"-00:00:01\" is not a valid duration, so it is unknown (2 in all)"]
+    );
 }
 
 #[test]

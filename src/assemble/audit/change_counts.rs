@@ -44,14 +44,14 @@ fn explain(status: ChangeStatus) -> &'static str {
     match status {
         ChangeStatus::Repository => "read from the repository",
         ChangeStatus::Checkout => "read from the checkout of a job that was recorded",
-        ChangeStatus::Service => "given by the service, since the repository lacks a commit",
-        ChangeStatus::NotSought => "it was not sought; harvest or record with --repo",
+        ChangeStatus::Service => "fetched from the service, since the repository lacks a commit",
+        ChangeStatus::NotSought => "it was never looked up; harvest or record with --repo",
         ChangeStatus::NoCommit => "the source names no commit",
         ChangeStatus::NoBase => {
-            "no earlier build is of an ancestor, or the repository lacks the base"
+            "no earlier build tested an ancestor of its commit, or the repository lacks its base commit"
         }
         ChangeStatus::NotInRepository => {
-            "the commit or its files cannot be read; check that the repository is the project's, and whole"
+            "the commit or its files cannot be read; check that this is the project's repository, and that it is complete"
         }
         ChangeStatus::Gone => {
             "the commit or its base is neither in the repository nor on the service"

@@ -22,7 +22,7 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
 
     if let mixed @ 1.. = used().filter(|entry| entry.summary.has_unnamed_runs).count() {
         warnings.push(format!(
-            "jobs in which only some runs name each test: {mixed}. Of the other runs only the failures count, so make every runner verbose, or keep its reports. The audit has a note on each"
+            "jobs with a test run that does not name its passing tests: {mixed}. Only the failures of such a run are kept, so make every runner verbose, or keep its reports. The audit has a note on each job"
         ));
     }
     let failing = used().filter(|entry| entry.summary.totals.failed > 0);
@@ -38,7 +38,7 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
     }
     if let Some(entry) = used().find(|entry| entry.tag.is_numbered) {
         warnings.push(format!(
-            "nothing tells some jobs apart, so they are numbered in their order, as \"{}\" is; if that order ever changed, so did the variants. Give the jobs names of their own, or each a BUILD/VARIANT folder",
+            "some jobs of a build look the same, so their variants are named by position, such as \"{}\"; if the jobs' order ever changed, the variants are mixed up. Give each job its own name, or its own BUILD/VARIANT folder",
             entry.tag.name
         ));
     }
@@ -50,7 +50,7 @@ pub(super) fn of_runs(runs: &[RunRecord]) -> Vec<String> {
     let strays = runs.iter().map(|run| run.strays.len()).sum();
     let unfetched = runs.iter().filter(|run| run.failure.is_some()).count();
     let counts = [
-        (strays, "artifacts and reports that count for no job", "stray_files"),
+        (strays, "artifacts and reports that are not used for any job", "stray_files"),
         (unfetched, "runs whose jobs or reports are yet to be fetched", "unfetched_runs"),
     ];
     let found = counts.into_iter().filter(|&(count, ..)| count > 0);

@@ -38,13 +38,15 @@ impl SetAsideReason {
             Self::NoLog => "no log or report was found for it",
             Self::EmptyLog => "its log is empty",
             Self::LogRemoved => "the service removed its log",
-            Self::LogExpired => "its log had expired; harvest more often than the service deletes",
+            Self::LogExpired => {
+                "its log had expired; harvest again before the service deletes newer logs"
+            }
             Self::ReportExpired => {
-                "its log has no results, and its test report had expired or given way to a retry's"
+                "its log has no results, and its test report had expired or been replaced by a retry"
             }
             Self::NotRun => "it was skipped, or cancelled before it began",
             Self::NotFetched => "the service failed to give its log; the next harvest tries again",
-            Self::InStages => "a whole pipeline, whose results count under its stages",
+            Self::InStages => "it is a whole pipeline, and its results are listed under its stages",
             Self::Unreadable => "its files are damaged; fetch them again",
             Self::OnlyTotals => {
                 "only totals are printed; keep its XML reports, or have the runner name each test"
@@ -56,13 +58,13 @@ impl SetAsideReason {
                 "only whole suites are printed; use --granularity suite, keep its XML reports, or have the runner name each test"
             }
             Self::SeveralJobs => {
-                "its logs are those of different jobs; give each a BUILD/VARIANT folder"
+                "its logs come from different jobs; put each job in its own BUILD/VARIANT folder"
             }
             Self::Unordered => {
                 "its build has no number or start time that places it among the others; number the builds' folders"
             }
             Self::Ignored => "a rule in failfirst.toml ignores its variant",
-            Self::Recorded => "it was also recorded, and counts once, as that",
+            Self::Recorded => "`failfirst record` stored the same job, and that copy is used",
         }
     }
 }

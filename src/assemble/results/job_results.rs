@@ -144,7 +144,7 @@ impl JobResults {
             let known: HashSet<u64> = failed.map(case).collect();
             let failures = unnamed.into_iter().flat_map(named_failures);
             let results: Vec<_> = failures.filter(|new| !known.contains(&case(new))).collect();
-            let note = "of the runs that do not name each test, only the failures count";
+            let note = "failures kept from test runs that do not name their passing tests";
             self.files.notes.push(format!("{note}: {}", results.len()));
             self.runs.extend((!results.is_empty()).then(|| Run { results, ..Run::default() }));
             self.has_unnamed_runs = true;

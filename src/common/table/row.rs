@@ -83,7 +83,7 @@ impl<'a> Row<'a> {
         let exponent = text.split_once("E+").or_else(|| text.split_once("e+"));
         if exponent.is_some_and(|(one, other)| is_numeral(one) && is_digits(other)) {
             return Err(format!(
-                "{} \"{text}\" may have been rounded by a spreadsheet, which runs ids together; save the column as text",
+                "{} \"{text}\" may have been rounded by a spreadsheet, which makes different ids equal; save the column as text",
                 self.name(column)
             ));
         }
@@ -206,7 +206,7 @@ impl<'a> Row<'a> {
     fn ambiguous_number(&self, column: usize, remedy: &str) -> String {
         let value = format!("{} \"{}\"", self.name(column), self.cells[column]);
         format!(
-            "{value} could hold decimals or thousands, and no other value shows which; {remedy}"
+            "{value} could have a decimal or a thousands separator, and no other value shows which; {remedy}"
         )
     }
 

@@ -101,7 +101,9 @@ pub(super) fn read(table: &Table, note: &NoteSink<'_>) -> Result<HistoryBuilder,
     };
     let names = beside(IDS_FILE, "tests are named by their ids");
     if names.is_none() || !has_own_name(table) {
-        note("it is read as TCP-CI's, in milliseconds; for seconds, call the column \"seconds\"");
+        note(
+            "it is read as a TCP-CI table, with durations in milliseconds; for seconds, call the column \"seconds\"",
+        );
     }
     if has_features(table) {
         note(&format!(
@@ -226,7 +228,7 @@ fn read_builds(path: &Path) -> Result<HashMap<String, ListedBuild>, table::Error
         let commits = commits.collect();
         let listed = ListedBuild { commits, started_at: row.time(2)?, position: row.count(3)? };
         if list.get(&id).is_some_and(|earlier| *earlier != listed) {
-            return Err(format!("build {id} is listed before, with other values; remove one"));
+            return Err(format!("build {id} is listed twice, with different values; remove one"));
         }
         list.insert(id, listed);
         Ok(())

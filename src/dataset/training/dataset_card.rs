@@ -74,7 +74,7 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
     let Options { label, split, failing_only, balanced, seed } = options;
     let label = match label {
         Label::Failed => "failed",
-        Label::FirstFailure => "failed, and is new or passed its run before",
+        Label::FirstFailure => "failed, and either is new or passed its previous run",
         Label::NotFlaky => "failed, and is not known to be flaky in that job",
     };
     let columns = match format {
@@ -82,11 +82,12 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
             "A line is `label qid:GROUP NUMBER:VALUE ... # [build, variant, test]`. A null is left out, and some readers take that for 0."
         }
         _ => {
-            "Every column whose name begins with `label` tells of the outcome. Keep them all from a model's inputs."
+            "Every column whose name begins with `label` reveals the outcome. Leave them all out of a model's inputs."
         }
     };
-    let sampling =
-        format!("Each job to train on keeps as many rows labelled 0 as 1, drawn with seed {seed}.");
+    let sampling = format!(
+        "Each job in the training split keeps as many rows labelled 0 as rows labelled 1, drawn with seed {seed}."
+    );
     vec![
         Some(format!("The label is 1 if the test {label}.")),
         split.as_ref().map(|split| format!("The builds are split in their order, at {split}.")),
@@ -113,25 +114,27 @@ fn biases(
     let starts: Vec<_> =
         history.build_starts().into_iter().filter_map(|(_, start)| start).collect();
     let undated = match starts.len() {
-        0 => "builds have no date, so a window of 10, 30 or 90 days is one of as many builds.",
-        _ => "builds have no date, and take that of the build before.",
+        0 => {
+            "builds have no date, so the windows of 10, 30 and 90 days are 10, 30 and 90 builds long."
+        }
+        _ => "builds have no date, and use the previous build's date.",
     };
     let sum = |count: fn(&PartCounts) -> usize| written.parts.values().map(count).sum();
     let cut_short = |job: &&Job| job.status == Some(JobStatus::Incomplete);
     let unchanged = history.builds().iter().filter(|build| build.change.is_none()).count();
     let out_of_order = starts.windows(2).filter(|pair| pair[1] < pair[0]).count();
     vec![
-        unless_none(sum(|part| part.failures - part.first_failures), sum(|part| part.failures), "failures follow a failure of the same test, and the last verdict alone foretells those. Score first failures too."),
-        (options.failing_only || options.balanced).then(|| "Rows were chosen by their labels, so a model's scores are not chances of failing.".to_owned()),
-        unless_none(unchanged, builds, "builds have no known code change, so the features of it are null there."),
+        unless_none(sum(|part| part.failures - part.first_failures), sum(|part| part.failures), "failures follow a failure of the same test, so the last verdict alone predicts them. Score first failures too."),
+        (options.failing_only || options.balanced).then(|| "Rows were chosen by their labels, so a model's scores are not failure probabilities.".to_owned()),
+        unless_none(unchanged, builds, "builds have no known code change, so their change features are null."),
         unless_none(builds - history.builds_with_coverage(), builds, "builds have no earlier coverage, so `change_coverage` is null there."),
         unless_none(builds - starts.len(), builds, undated),
         unless_none(out_of_order, builds, "builds are dated before the build that they follow, as after a restart. A window ends at the first build that is too old."),
-        unless_none(counts.unknown_durations, counts.results, "results have no duration, and count in no mean or maximum."),
+        unless_none(counts.unknown_durations, counts.results, "results have no duration, and are left out of the duration features."),
         unless_none(jobs.iter().filter(cut_short).count(), jobs.len(), "jobs were cut short, and lack the tests that they did not reach."),
         Some("Only tests that ran have rows. A runner that stops at a failure leaves the later tests out.".to_owned()),
         Some("A flaky failure counts in the features like any other, and is marked only where a retry or a second build of its commit shows it.".to_owned()),
-        Some("All branches are one sequence, and a build counts as over when the next begins. A real job may not yet have had those results.".to_owned()),
+        Some("Builds of all branches form one sequence, and each build's features use every earlier build. In real CI, some of those builds may still have been running.".to_owned()),
     ]
 }
 

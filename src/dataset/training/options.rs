@@ -31,12 +31,12 @@ pub struct Options {
 /// Which test failures get the label 1 in a training dataset. All other rows get 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Label {
-    /// Every failure.
+    /// Every failed test gets the label 1.
     #[default]
     Failed,
-    /// A failure of a test that is new, or passed its previous run.
+    /// A failed test gets the label 1 if it is new, or passed its previous run.
     FirstFailure,
-    /// A failure that is not known to be flaky.
+    /// A failed test gets the label 1 unless it is known to be flaky.
     NotFlaky,
 }
 

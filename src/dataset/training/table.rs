@@ -15,15 +15,15 @@ const LEADING: [Field; 11] = [
     Field::new("variant", Text).about("The configuration that the job ran."),
     Field::new("test", Text).about("The suite, or suite::case."),
     Field::new("started_at", Time).about("When the build began, in UTC."),
-    Field::new("split", Text).about("train, valid or test. With no split, all is train."),
+    Field::new("split", Text).about("train, valid or test. Without --split, every row is train."),
     Field::new("query", Integer).about("The job's number, from 1. Its rows are adjacent."),
     Field::new("label", Integer).about("1 for a test that should come first, as --label says."),
-    Field::new("label_failed", Integer).about("1 if it failed."),
+    Field::new("label_failed", Integer).about("1 if the test failed."),
     Field::new("label_first_failure", Integer)
-        .about("1 if it failed, and is new or passed its run before."),
+        .about("1 if the test failed, and either is new or passed its previous run."),
     Field::new("label_flaky", Integer)
-        .about("1 if it both failed and passed, or went against its last run on the same commit."),
-    Field::new("label_seconds", Number).about("Its duration in this job, for scoring an order."),
+        .about("1 if the test both failed and passed in this job, or its last run on the same commit had the other verdict."),
+    Field::new("label_seconds", Number).about("The test's duration in this job, for scoring an order."),
 ];
 
 /// Returns the columns of a training table: the row's keys, its labels, and then its features.

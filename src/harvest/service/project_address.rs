@@ -145,7 +145,7 @@ impl RemoteProject {
         let source = self.token.as_ref().map(|token| token.source);
         match source.filter(|&source| source != IN_URL && self.api_url().is_some()) {
             Some(source) => Err(format!(
-                "its server would be sent {source}; name the server with --api-url, or unset the variable"
+                "the token in {source} would be sent to this server; name the server with --api-url, or unset the variable"
             )),
             None => Ok(()),
         }

@@ -39,9 +39,9 @@ pub(super) fn find(api: &Api, url: &Url, env: Env<'_>) -> Result<Option<Token>, 
         (&Auth::Header { variables, self_hosted_variables, .. }, _) => {
             let preferred = self_hosted_variables.iter().filter(|_| !api.is_hosted(url));
             match preferred.chain(variables).find_map(|&name| Some((name, env(name)?))) {
-                Some((source, secret)) if !secret.chars().all(|c| c.is_ascii_graphic()) => {
-                    Err(format!("{source} holds characters that no token has; set it again"))
-                }
+                Some((source, secret)) if !secret.chars().all(|c| c.is_ascii_graphic()) => Err(
+                    format!("{source} has characters that are not valid in a token; set it again"),
+                ),
                 found => Ok(found.map(|(source, secret)| Token { source, user: None, secret })),
             }
         }

@@ -42,7 +42,7 @@ impl Executor<'_> {
         let failed = &run.results.failed;
         let reason = match failed.keys().next() {
             Some(unit) => format!("{unit} failed, and the order may be the cause"),
-            None => "only a failure in the usual order is sure".to_owned(),
+            None => "it failed, and the order may be the cause".to_owned(),
         };
         self.discard(run, &reason);
 
@@ -71,7 +71,7 @@ impl Executor<'_> {
         }
         if !run.results.kept_order {
             for unit in failed.keys().map(Some).chain(failed.is_empty().then_some(None)) {
-                self.record_dependence(unit, "failed only once the tests were moved");
+                self.record_dependence(unit, "failed only when the tests were reordered");
             }
         }
         // A failing test may write a file that it lacks, such as a snapshot, and then pass only
@@ -79,7 +79,7 @@ impl Executor<'_> {
         let written = self.file_written_during(run.started..usual.started - CLOCK_SLACK);
         if let Some(file) = written.filter(|_| self.state.last_run.failed_alone.is_none()) {
             self.warn(format!(
-                "the failure stands, since the run that failed wrote {file}, and the tests may \
+                "the job still fails, since the run that failed wrote {file}, and the tests may \
                  have passed only because of that file; commit it, or have git ignore it"
             ));
             usual.status = run.status;
@@ -104,7 +104,10 @@ impl Executor<'_> {
             if usual.results.skipped.get(&unit) >= Some(&count) {
                 self.state.new_facts.push(RunnerFact::Skips { unit, count });
             } else {
-                self.record_dependence(Some(&unit), "was skipped only once the tests were moved");
+                self.record_dependence(
+                    Some(&unit),
+                    "was skipped only when the tests were reordered",
+                );
             }
         }
         Ok(usual)

@@ -76,8 +76,7 @@ impl Launch<'_> {
     /// status. `command` must not be empty.
     pub fn run(self, command: &[OsString], supervisor: &mut dyn Supervisor) -> Result<u8, Error> {
         if self.schedule.is_empty() {
-            let line =
-                "failfirst: this job has no share of the tests, so the runner is not started";
+            let line = "failfirst: no tests are assigned to this job, so the runner is not started";
             supervisor.print(line, false);
             return Ok(0);
         }
@@ -89,7 +88,7 @@ impl Launch<'_> {
             // If the history could not be read either, ordering has already warned about the store.
             if self.schedule.is_ranked {
                 supervisor
-                    .warn(&format!("the findings of earlier runs are not used, since {cause}"));
+                    .warn(&format!("what earlier runs showed about order-dependent tests is not used, since {cause}"));
             }
             RunnerState::default()
         });
@@ -102,7 +101,9 @@ impl Launch<'_> {
         let mut executor = Executor { key, state, folder, project, command, supervisor, warned };
         let ended = executor.run_job(self.schedule, self.checks_order);
         if has_store && let Err(cause) = executor.state.save(key) {
-            executor.warn(format!("the findings of this run are not saved, since {cause}"));
+            executor.warn(format!(
+                "what this run showed about order-dependent tests is not saved, since {cause}"
+            ));
         }
         match ended {
             Ok(status) | Err(Abort::Interrupted(status)) => Ok(status),

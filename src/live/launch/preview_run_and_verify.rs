@@ -93,7 +93,7 @@ impl Executor<'_> {
         );
         let run = self.run(&description, mode, setup)?;
         if run.results.has_own_order {
-            self.warn("no test was moved, since a plugin or an option sets their order");
+            self.warn("the tests were not reordered, since a plugin or an option sets their order");
         }
         Ok(run)
     }

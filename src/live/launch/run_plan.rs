@@ -71,7 +71,7 @@ impl RunPlan {
         } else if schedule.is_ranked && !schedule.has_history {
             Some("this variant has no earlier build".to_owned())
         } else if reordering != Reordering::None && build.is_some_and(is_due_for_usual_order) {
-            Some(format!("one build in {USUAL_EVERY} looks for failures that moving hides"))
+            Some(format!("one build in {USUAL_EVERY} checks for failures that reordering hides"))
         } else {
             reason_not_to_order(schedule, reordering)
         };
@@ -109,7 +109,7 @@ fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<St
         Reordering::None if schedule.selection(RunMode::Usual).suspects.is_empty() => {
             "none of the first tests has failed before"
         }
-        Reordering::None => "this command cannot be given another order",
+        Reordering::None => "this command's tests cannot be reordered",
         _ => return None,
     };
     Some(reason.to_owned())

@@ -15,7 +15,7 @@ impl Executor<'_> {
             return Ok(run);
         }
         if run.status != 0 && !results.accepted_arguments() {
-            let reason = "it failed before any test, and our arguments may be the cause";
+            let reason = "it failed before any test, and the arguments that failfirst added may be the cause";
             let unchanged = self.rerun_unchanged(&run, reason)?;
             if unchanged.status == 0 {
                 self.warn(ARGUMENTS_LOST);

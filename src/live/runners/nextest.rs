@@ -68,7 +68,9 @@ fn prepare(selection: &Selection<'_>, context: &RunContext<'_>) -> RunSetup {
         } else if filter.len() <= MAX_FILTER_BYTES && !has_filterset {
             setup.arguments.push(format!("--filterset={filter}"));
         } else {
-            return RunSetup::unchanged("our filter cannot be added to the `default-filter`");
+            return RunSetup::unchanged(
+                "failfirst's filter cannot be added to the `default-filter`",
+            );
         }
         setup.allows_no_tests = !context.has_option("--no-tests");
         setup.arguments.extend(setup.allows_no_tests.then(|| "--no-tests=pass".to_owned()));

@@ -110,7 +110,7 @@ pub(super) fn reports(project: &Path, since: SystemTime) -> Option<Vec<PathBuf>>
 /// it would replace the project's own. Returns `None` if we can.
 fn filter_obstacle(reactor: &Reactor, context: &RunContext<'_>) -> Option<String> {
     if reactor.surefire_version().is_some_and(|version| *version < *EXCLUSIONS_SINCE) {
-        return Some("Surefire takes no filter before 2.19".to_owned());
+        return Some("Surefire cannot filter tests before version 2.19".to_owned());
     }
     let parameters = ["excludesFile", "suiteXmlFiles", "test"];
     let properties = ["surefire.excludesFile", "failsafe.excludesFile"];

@@ -21,10 +21,14 @@ pub enum Error {
         "the repository has no commit to measure the change from; name one with --base or, if the clone is shallow, fetch more of it"
     )]
     NoBase,
-    #[error("the checkout has nothing that \"{0}\" lacks, and no earlier build is of an ancestor")]
+    #[error(
+        "the checkout has no changes beyond \"{0}\", and no earlier build tested an ancestor of its commit"
+    )]
     AtBase(String),
     #[error("the repository has no commit yet")]
     Unborn,
-    #[error("git could not fetch the repository: {0}; check that `git clone` can, or give --repo")]
+    #[error(
+        "git could not fetch the repository: {0}; check that `git clone` works, or give --repo"
+    )]
     Fetch(String),
 }

@@ -95,8 +95,10 @@ impl CorpusFolder {
             Err(io::Error::other(cause)).at("replace", path)?;
         }
         fs::create_dir_all(&self.root).at("create", &self.root)?;
-        let announce =
-            || progress.note(&format!("waiting for another mining in {}", self.root.display()));
+        let announce = || {
+            progress
+                .note(&format!("waiting for another `failfirst mine` in {}", self.root.display()))
+        };
         let lock = lock_blocking(&self.root.join(LOCK), announce)?;
         remove_temporary_files_in(&self.root);
         files::create_ignored_folder(&self.raw)?;

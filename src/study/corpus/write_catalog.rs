@@ -52,24 +52,28 @@ pub struct PartitionSummary {
 
 /// The columns of `catalog.parquet`.
 pub const CATALOG_FIELDS: &[Field] = &[
-    Field::new("project", Text).about("Its source in lower case, or its folder's name."),
-    Field::new("problem", Text).about("Why its last mining failed. Empty if it did not."),
-    Field::new("path", Text).about("Its partition. With none, this and the rest are empty."),
+    Field::new("project", Text).about("The project's source in lower case, or its folder's name."),
+    Field::new("problem", Text)
+        .about("Why the project's last mining failed. Empty if it succeeded."),
+    Field::new("path", Text).about(
+        "The project's partition file. If it has none, this and the later columns are empty.",
+    ),
     Field::new("hash", Text).about("The partition's checksum."),
-    Field::new("failfirst", Text).about("The version that wrote it."),
-    Field::new("bytes", Integer).about("Its size."),
-    Field::new("builds", Integer).about("Those that have results."),
-    Field::new("failing_builds", Integer).about("Those in which a test failed."),
-    Field::new("variants", Integer).about("Its configurations."),
-    Field::new("tests", Integer).about("Distinct tests, skipped ones included."),
-    Field::new("results", Integer).about("The partition's rows."),
-    Field::new("failed_results", Integer).about("Those of them that failed."),
-    Field::new("jobs_used", Integer).about("The jobs behind the results."),
-    Field::new("jobs_set_aside", Integer).about("The others. The audit says why."),
-    Field::new("unfetched", Integer).about("Logs and runs that the service failed to give."),
-    Field::new("warnings", Integer).about("Those in the audit."),
-    Field::new("first_start", Time).about("Of the first job, in UTC."),
-    Field::new("last_start", Time).about("Of the last job, in UTC."),
+    Field::new("failfirst", Text).about("The version of failfirst that wrote the partition."),
+    Field::new("bytes", Integer).about("The partition's size."),
+    Field::new("builds", Integer).about("The number of builds that have results."),
+    Field::new("failing_builds", Integer).about("The number of builds in which a test failed."),
+    Field::new("variants", Integer).about("The number of variants."),
+    Field::new("tests", Integer).about("The number of distinct tests, skipped ones included."),
+    Field::new("results", Integer).about("The number of rows in the partition."),
+    Field::new("failed_results", Integer).about("The number of failed results."),
+    Field::new("jobs_used", Integer).about("The number of jobs whose results were used."),
+    Field::new("jobs_set_aside", Integer).about("The number of jobs left out. The audit says why."),
+    Field::new("unfetched", Integer)
+        .about("The number of logs and runs that could not be downloaded."),
+    Field::new("warnings", Integer).about("The number of warnings in the audit."),
+    Field::new("first_start", Time).about("When the first job started, in UTC."),
+    Field::new("last_start", Time).about("When the last job started, in UTC."),
 ];
 
 /// Writes the catalog as Parquet.

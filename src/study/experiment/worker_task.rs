@@ -52,7 +52,7 @@ impl ReplayRuns {
         let hashes = [policy.source_hash(), settings.code.as_deref()];
         if hashes[0] != hashes[1] {
             let [found, expected] = hashes.map(Option::unwrap_or_default);
-            let what = format!("edition of the policy ({found}, and not {expected})");
+            let what = format!("version of the policy ({found}, and not {expected})");
             return Err(Error::WorkerMismatch(what));
         }
         let history = source(plan_folder, dataset.clone())?.load(&())?.history;

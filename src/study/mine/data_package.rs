@@ -66,7 +66,7 @@ pub struct OrderFile {
     pub path: String,
 }
 
-/// One file of the dataset.
+/// The entry in `datapackage.json` that describes one output file, such as `results.csv`.
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Resource {

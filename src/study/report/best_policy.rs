@@ -12,8 +12,8 @@ use crate::study::compare::{
 };
 
 /// The footnote, for the terminal, on how the time to a job's first failure was measured.
-const WAIT_NOTES: &str = "First failures leave out repeats and known flakes.\n\
-    Files and classes stay whole, and Maven's modules in their order, where the history names them.\n";
+const WAIT_NOTES: &str = "First failures exclude tests that were already failing, and known flaky ones.\n\
+    These waits keep each file or class together, and Maven modules in build order, where the history names them.\n";
 
 /// One history's best policy and how much sooner it shows failures, formatted for a sentence or a
 /// template.
@@ -185,7 +185,7 @@ pub(super) fn gain_range(
 pub(super) fn explain(reason: NoBestPolicy) -> &'static str {
     match reason {
         NoBestPolicy::NoFailure => "no failure was scored",
-        NoBestPolicy::OnlyOracles => "only oracles played",
+        NoBestPolicy::OnlyOracles => "only oracles were replayed",
         NoBestPolicy::Tie => "all of them score alike",
     }
 }

@@ -54,7 +54,7 @@ fn variant_specific(profiles: &[TestProfile], top: usize) -> String {
         [test.test.clone(), variant.clone(), alone, here, elsewhere]
     };
     let rows = ranked_by(&pairs, |(_, (_, own))| own.alone).into_iter().map(row);
-    let title = "Particular to one variant: failed there alone, and passed in the build's others";
+    let title = "Variant-specific: failed in one variant, and passed in the build's other variants";
     table(title, 2, ["test", "variant", "alone", "failures here", "elsewhere"], rows, top)
 }
 

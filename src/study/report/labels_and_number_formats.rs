@@ -32,7 +32,7 @@ pub(super) fn describe_metric(metric: Metric) -> (&'static str, &'static str) {
     match metric {
         Metric::Napfd => ("NAPFD", "how early faults come, counting tests; 1 is earliest"),
         Metric::NapfdAllBuilds => {
-            ("NAPFD, all builds", "NAPFD with each passing build counting 1, which flatters")
+            ("NAPFD, all builds", "NAPFD with each passing build counted as 1, which inflates it")
         }
         Metric::Apfdc => ("APFDc", "how early failures come in the time of a job; 1 is earliest"),
         Metric::Rftc => ("RFTC", "the rank of the first failure, where one is found; 1 is best"),
@@ -44,9 +44,9 @@ pub(super) fn describe_metric(metric: Metric) -> (&'static str, &'static str) {
         Metric::Mrr => ("MRR", "the mean reciprocal rank of the first failure"),
         Metric::FSpreading => ("F-spreading", "how far apart the failures lie; 0 is together"),
         Metric::Rmse => ("RMSE", "the distance in NAPFD from the optimal order; 0 is none"),
-        Metric::PrioritizeSeconds => ("Time (ms)", "the time to rank and learn, a build"),
-        Metric::RankSeconds => ("Prediction (ms)", "the time to rank, a build"),
-        Metric::LearnSeconds => ("Training (ms)", "the time to learn, a build"),
+        Metric::PrioritizeSeconds => ("Time (ms)", "the time per build to rank and learn"),
+        Metric::RankSeconds => ("Prediction (ms)", "the time per build to rank"),
+        Metric::LearnSeconds => ("Training (ms)", "the time per build to learn"),
     }
 }
 
@@ -103,7 +103,7 @@ pub(super) fn legend(design: &Design) -> Vec<(&'static str, &'static str)> {
         let lacks_time_bound = design.metrics.iter().any(|metric| metric.uses_durations())
             && !design.policies.iter().any(Policy::bounds_time);
         let meaning = if lacks_time_bound {
-            "an oracle, which sees the answers and does not compete (it is no bound by time: add optimal:objective=time for that)"
+            "an oracle, which sees the answers and does not compete (it is not the best possible by time: add optimal:objective=time for that)"
         } else {
             "an oracle, which sees the answers and does not compete"
         };

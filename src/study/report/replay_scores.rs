@@ -103,7 +103,7 @@ pub fn comparison(design: &Design, history: &HistoryResults) -> String {
     let caution = if failing < ENOUGH_FAILING_BUILDS { too_few } else { "" };
     format!(
         "How early the failures would have come, by count (APFD) and by time (APFDc); 1 is earliest.\n\
-         Mean of {} over {}, with each test free to move:\n\n{grid}{caution}",
+         Mean of {} over {}, with each test ordered individually:\n\n{grid}{caution}",
         counted(design.runs as usize, "run"),
         counted(failing, "failing job"),
     )

@@ -14,13 +14,13 @@ pub fn checked(CheckOutcome { files, faults, lost_files }: &CheckOutcome) -> Str
     };
     let all = counted(files + faults.len(), "file");
     let mut text = match faults.len() {
-        0 => format!("Checked {all}: all are whole.\n"),
+        0 => format!("Checked {all}: all are intact.\n"),
         count => format!("Checked {all}, and found {count} damaged or missing:\n"),
     };
     text.extend(faults.iter().map(fault));
     if *lost_files > 0 {
         let lost = counted(*lost_files, "file");
-        text += &format!("The store goes on without {lost} that its records name. ");
+        text += &format!("The store is usable, but lacks {lost} that its records refer to. ");
     }
     if *lost_files > 0 || !faults.is_empty() {
         text += "To bring back what is lost, harvest again or merge a copy.\n";

@@ -74,7 +74,7 @@ fn a_change_that_cannot_be_read_is_a_warning_unless_strict() {
     ] {
         let (_, warning) = sandbox.run(&format!("order {options}"));
         assert!(
-            warning.contains("no account of the change") && warning.contains(phrase),
+            warning.contains("ignores the code change") && warning.contains(phrase),
             "{warning}"
         );
         sandbox.fails(&format!("order --strict {options}"), 1, &[phrase]);
@@ -125,7 +125,7 @@ fn a_push_to_the_base_itself_is_measured_from_the_last_build() {
     let (said, _) = sandbox.run("record log --build 2 --base main");
     assert!(said.ends_with(&format!("; 1 file since {:.7}\n", start.to_string())), "{said}");
     let (_, warning) = sandbox.run("record log --build 2 --base main --store new");
-    assert!(warning.contains("nothing that \"main\" lacks"), "{warning}");
+    assert!(warning.contains("no changes beyond \"main\""), "{warning}");
 }
 
 #[test]

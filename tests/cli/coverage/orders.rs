@@ -104,13 +104,13 @@ fn coverage_that_fits_nothing_is_a_warning() {
     let shop = Shop::new();
     shop.write("tests.txt", "b.Other\n").write("far.info", lcov("A:elsewhere:1 B:elsewhere:2"));
     let line = "order --coverage lcov.info --tests tests.txt";
-    shop.says(line, "names them like \"a.Big\", and they are like \"b.Other\"");
+    shop.says(line, "names look like \"a.Big\", and the history's like \"b.Other\"");
     shop.fails(&format!("{line} --strict"), 1, &["none of the tests"]);
     shop.says(
         "order --coverage far.info --repo .",
         "none of the coverage's files, such as /home/ci/shop/src/elsewhere.c",
     );
-    shop.says("order --coverage lcov.info --policy auto", "auto takes no account of coverage");
+    shop.says("order --coverage lcov.info --policy auto", "auto does not use coverage");
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn lines_are_mapped_through_later_commits_and_a_rename() {
     // The edited line is now line 55, which Coupon covered before the lines moved.
     shop.write("lib/basket.c", source("cart", 40, &[15]));
     assert_eq!(shop.listed(ECHELON), "Cart Big Tax Coupon");
-    shop.says(ECHELON, &format!("the coverage is that of {:.7}", shop.first.to_string()));
+    shop.says(ECHELON, &format!("the coverage is from commit {:.7}", shop.first.to_string()));
 }
 
 #[test]
@@ -29,9 +29,9 @@ fn the_nearest_ancestor_s_is_used_and_never_another_branch_s() {
     assert_eq!(shop.listed(total), "Cart Tax Big Coupon");
     assert_eq!(shop.listed(&format!("{total} --build 2")), "Big Tax Cart Coupon");
     shop.code.check_out(shop.code.adding(&[], "unrelated"));
-    shop.says(total, "none of the store's coverage is from");
+    shop.says(total, "none of the store's coverage was measured in");
     shop.says(total, "total puts the latest failures first");
-    shop.fails(&format!("{total} --strict --base HEAD"), 1, &["the checkout has nothing"]);
+    shop.fails(&format!("{total} --strict --base HEAD"), 1, &["the checkout has no changes"]);
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn a_harvest_matches_old_builds_to_coverage_and_fills_the_feature() {
         shares.iter().map(rounded).collect::<Vec<_>>(),
         ["", "", "", "", "0", &share, "0", "0", "0", "0", "1", "0"]
     );
-    shop.says("export --out d.csv", "left out the coverage known to 2 builds");
+    shop.says("export --out d.csv", "left out the coverage of 2 builds");
 }
 
 #[test]

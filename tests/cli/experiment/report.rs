@@ -18,7 +18,7 @@ fn the_headline_claims_only_what_the_history_shows() {
     let quick_first = [vec!["A=1 B=9"], vec!["A=1! B=9"; 20]].concat();
     for (builds, policies, expected) in [
         (&["A B", "A B"][..], "'auto'", "No policy is best: no failure was scored."),
-        (&["A B!"], "'optimal'", "No policy is best: only oracles played."),
+        (&["A B!"], "'optimal'", "No policy is best: only oracles were replayed."),
         (&["A!"], "'random'", "random scores best, but would have shown failures no sooner."),
         (&["A=0!", "A=0!"], "'auto'", "auto scores best, but would have shown failures no sooner."),
         (

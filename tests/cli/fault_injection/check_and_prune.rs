@@ -13,7 +13,7 @@ fn faults(sandbox: &Sandbox) -> Value {
 fn a_store_goes_on_without_a_damaged_file_until_a_merge_brings_it_back() {
     let sandbox = Sandbox::harvested(1..2);
     sandbox.run("store merge .failfirst --store copy");
-    assert_eq!(sandbox.run("store check").0, "Checked 4 files: all are whole.\n");
+    assert_eq!(sandbox.run("store check").0, "Checked 4 files: all are intact.\n");
     let (file, _) = sandbox.tree(".failfirst/files").pop_first().unwrap();
     sandbox.write(&format!(".failfirst/files/{file}"), "torn");
 
@@ -22,7 +22,7 @@ fn a_store_goes_on_without_a_damaged_file_until_a_merge_brings_it_back() {
     assert!(text(&checked["faults"][0]["owner"]).ends_with("of build 1"), "{checked}");
     assert_eq!(sandbox.read(&format!(".failfirst/damaged/{file}")), "torn");
     assert_eq!(sandbox.fates().iter().filter(|fate| fate.ends_with(" unreadable")).count(), 1);
-    assert!(sandbox.run("store check").0.contains("goes on without 1 file"));
+    assert!(sandbox.run("store check").0.contains("is usable, but lacks 1 file"));
 
     sandbox.run("store merge copy");
     assert!(sandbox.exported() == sandbox.read("h.csv"));

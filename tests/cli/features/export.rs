@@ -120,7 +120,7 @@ fn names_stay_text() {
     assert_eq!(sandbox.read("f.svm"), "1 qid:1 26:0 # [\"[1](x)|\",\"default\",\"=A\\nB\"]\n");
     let card = sandbox.read("f.svm.card.md");
     assert!(card.contains(r"| \<b\>.csv |") && card.contains(r"| \[1\](x)\| |"), "{card}");
-    assert!(card.contains("a window of 10, 30 or 90 days is one of as many builds"), "{card}");
+    assert!(card.contains("days are 10, 30 and 90 builds long"), "{card}");
 }
 
 #[test]

@@ -87,7 +87,7 @@ fn a_plan_balances_shards_and_each_has_its_likely_failures_first() {
     );
     assert_eq!(sandbox.read("rest.txt"), "B\n");
     for shard in ["0/2", "3/2", "2", "1/0", "1/99999"] {
-        sandbox.fails(&format!("order --shard {shard}"), 2, &["like 2/4"]);
+        sandbox.fails(&format!("order --shard {shard}"), 2, &["as 2/4"]);
     }
 }
 

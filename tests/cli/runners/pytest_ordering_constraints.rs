@@ -178,7 +178,7 @@ fn a_run_that_does_not_count_leaves_pytests_cache_alone() {
     builds.next("", "").assert(0, "b b");
     builds.shell("sed -i 's/--lf.*/--ff/' pytest.ini; rm -r .failfirst");
     builds.next("", "");
-    builds.next("", "").assert(0, "a b").says("no test was moved");
+    builds.next("", "").assert(0, "a b").says("the tests were not reordered");
 }
 
 #[test]

@@ -241,7 +241,7 @@ fn wrong_usage_is_refused_before_any_request() {
         ("harvest @ --workflow ci", "Travis has no workflows"),
         ("harvest @ --since 01/02/2024", "either number could be the month"),
         ("harvest @ --since 2024-02-01 --until 2024-01-01", "swap them"),
-        ("harvest logs --max-builds 1", "a folder is read whole"),
+        ("harvest logs --max-builds 1", "a folder is always read in full"),
         ("harvest gitlab:project", "gitlab:group/project"),
         ("harvest jenkins:app", "jenkins:https://HOST/job/NAME"),
     ] {

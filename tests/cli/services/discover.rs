@@ -120,7 +120,7 @@ fn a_list_cannot_redirect_a_token_and_one_server_cannot_end_the_search() {
     assert!(
         fixture
             .error(&mut fixture.command("discover --from list"), 2)
-            .contains("would be sent GITLAB_TOKEN")
+            .contains("GITLAB_TOKEN would be sent")
     );
     assert!(fixture.mock.take_seen().is_empty());
     let found = json_lines(

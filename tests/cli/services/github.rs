@@ -157,7 +157,7 @@ fn an_artifact_goes_to_its_job_or_is_set_aside_with_the_reason() {
         assert!(fixture.job_outcomes().contains(&"t (e): report-expired".to_owned()));
         let strays = json!([
             "GitHub run 3, artifact \"dist-f\" (305): it is over 8 MiB; to fetch it, name it with --artifact",
-            "GitHub run 3, artifact \"results\" (303): neither the logs, its name nor its time show which job made it",
+            "GitHub run 3, artifact \"results\" (303): neither the logs nor its name or upload time show which job uploaded it",
             "GitHub run 3, reports of job 306: they are copies of other jobs' reports",
         ]);
         assert_eq!(fixture.audit()["stray_files"], strays);

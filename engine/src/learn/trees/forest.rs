@@ -18,7 +18,7 @@ const SMALLEST_LEAF: f32 = 5.0;
 pub struct Forest {
     /// The number of trees.
     pub trees: usize,
-    /// The greatest depth of a tree.
+    /// The greatest depth of each decision tree in the model.
     pub depth: usize,
 }
 

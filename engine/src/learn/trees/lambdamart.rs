@@ -10,7 +10,7 @@ use super::{Binned, Ensemble, Queries, TreeOptions};
 pub struct LambdaMart {
     /// The number of trees.
     pub trees: usize,
-    /// The greatest depth of a tree.
+    /// The greatest depth of each decision tree in the model.
     pub depth: usize,
     /// The learning rate, which scales each tree's contribution.
     pub rate: f32,

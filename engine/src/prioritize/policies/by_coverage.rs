@@ -22,13 +22,13 @@ pub(super) const TOTAL: PolicyEntry = PolicyEntry {
 
 pub(super) const ADDITIONAL: PolicyEntry = PolicyEntry {
     name: "additional",
-    about: "most lines not yet covered first",
+    about: "tests that add most to the lines covered so far first",
     configure: |_| by(|job| job.reorder(job.largest_first(), orderings::additional)),
 };
 
 pub(super) const ART: PolicyEntry = PolicyEntry {
     name: "art",
-    about: "of random candidates, the one whose coverage is least like the earlier tests'",
+    about: "adaptive random testing: next is the random candidate least like the earlier tests",
     configure: |_| by(|job| job.randomized(orderings::art)),
 };
 
@@ -40,7 +40,7 @@ pub(super) const GENETIC: PolicyEntry = PolicyEntry {
 
 pub(super) const ECHELON: PolicyEntry = PolicyEntry {
     name: "echelon",
-    about: "most changed lines not yet covered first, and then by total",
+    about: "tests that add most coverage of changed lines first, then as total",
     configure: |_| by(|job| job.echelon(|_| 0.0)),
 };
 

@@ -25,7 +25,7 @@ pub(super) const FEATURE: PolicyEntry = PolicyEntry {
 
 pub(super) const COMPREHENSIVE: PolicyEntry = PolicyEntry {
     name: "comprehensive",
-    about: "by similarity to the change, then coverage of it, then greatest duration",
+    about: "most similar to the code change first, then most coverage of it, then longest",
     configure: |_| by(TOP_FEATURES, 1.0),
 };
 

@@ -25,7 +25,7 @@ pub(super) const LAMBDAMART: PolicyEntry = PolicyEntry {
 
 pub(super) const FOREST: PolicyEntry = PolicyEntry {
     name: "forest",
-    about: "a random forest's vote on failing (trees, depth, retrain, sample)",
+    about: "a random forest that predicts failure (trees, depth, retrain, sample)",
     configure: |options| {
         let (trees, depth) = size(options, 50, 6)?;
         factory(Method::Bagging(Forest { trees, depth }), options)

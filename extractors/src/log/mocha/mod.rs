@@ -294,7 +294,7 @@ fn split_by_total(
         earlier.push_front(entry);
     }
     if spare_tick.is_some() {
-        let message = "more tests are ticked than Mocha counts, so some may be output";
+        let message = "more lines have a check mark than Mocha counts passes, so some may be the tests' own output";
         out.diagnose(DiagnosticKind::Unclear, spare_tick, message);
     }
     for titles in listed.iter().filter(|titles| !titles.is_empty()) {

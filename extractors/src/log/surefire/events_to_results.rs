@@ -238,7 +238,7 @@ impl Run {
         }
         if let Some(&first) = lines.first() {
             let message = format!(
-                "{} of the results name no class, and the lines before them leave it in doubt",
+                "{} of the results name no class, and the lines before them do not show which",
                 lines.len()
             );
             out.diagnose(DiagnosticKind::Unclear, Some(first), &message);

@@ -64,7 +64,7 @@ pub(super) fn find_uploader(artifact: &Artifact, jobs: &[Candidate<'_>]) -> Uplo
     };
     match remaining[..] {
         [only] if has_evidence(&only) => Ok(only.index),
-        _ => Err("neither the logs, its name nor its time show which job made it"),
+        _ => Err("neither the logs nor its name or upload time show which job uploaded it"),
     }
 }
 

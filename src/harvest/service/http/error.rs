@@ -120,9 +120,9 @@ fn remedy(api: &Api, token: Option<&Token>, kind: ErrorKind) -> Option<String> {
             "check the address, the network and any proxy, or try later".into()
         }
         (ErrorKind::Untrusted, _) => {
-            "trust the server's authority, or name its file in SSL_CERT_FILE".into()
+            "trust the server's certificate authority, or name its certificate file in SSL_CERT_FILE".into()
         }
-        (ErrorKind::Throttled, _) => "run this again later, and it goes on from here".into(),
+        (ErrorKind::Throttled, _) => "run this again later, and it resumes from here".into(),
         _ => return None,
     })
 }

@@ -269,7 +269,7 @@ impl<'a> Client<'a> {
                 }
             }
         }
-        Err(AttemptError::Final(ErrorKind::NotApi, "it redirects in a circle".to_owned()))
+        Err(AttemptError::Final(ErrorKind::NotApi, "it redirects in a loop".to_owned()))
     }
 
     /// Adds the API's headers and the token to a request.

@@ -33,7 +33,7 @@ impl<'a> Pages<'a> {
     pub async fn next<T: DeserializeOwned>(&mut self) -> RequestResult<Option<T>> {
         let Some(url) = self.next.take() else { return Ok(None) };
         if !self.requested.insert(url.clone()) {
-            return Err(self.client.error(&url, ErrorKind::Rejected, "its pages lead in a circle"));
+            return Err(self.client.error(&url, ErrorKind::Rejected, "its page links form a loop"));
         }
         let (page, headers) = self.client.json_and_headers(&url).await?;
         self.next = next_page(&url, &headers);

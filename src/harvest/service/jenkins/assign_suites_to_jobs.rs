@@ -52,7 +52,7 @@ pub fn assign_suites(report: TestReport, build: u64, contents: &mut RunContents)
                 (job.record.name, job.report) = (named, report);
             }
             None => {
-                let reason = "it is that of no run of the matrix".to_owned();
+                let reason = "it matches no configuration of the matrix build".to_owned();
                 contents.set_aside(format!("test report \"{name}\""), reason);
             }
         }

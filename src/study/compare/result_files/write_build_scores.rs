@@ -17,20 +17,26 @@ use crate::study::compare::scored_jobs::ScoredJob;
 /// Returns the columns of `builds.parquet`, which has each policy's scores on each build.
 pub fn build_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("run", Integer).about("From 1."),
+        Field::new("run", Integer).about("The run's number, from 1."),
         Field::new("build", Text).about("The build's name."),
-        Field::new("tests", Integer).about("Those that were ordered."),
-        Field::new("seconds", Number).about("Their total duration, with unknown ones estimated."),
-        Field::new("failing_tests", Integer).about("With 0, the remaining columns are empty."),
-        Field::new("found", Integer).about("The failing tests that ran."),
+        Field::new("tests", Integer).about("The number of tests that were ordered."),
+        Field::new("seconds", Number)
+            .about("The tests' total duration, with unknown durations estimated."),
+        Field::new("failing_tests", Integer)
+            .about("The number of failing tests. If it is 0, the remaining columns are empty."),
+        Field::new("found", Integer).about("The number of failing tests that ran."),
         Field::new("napfd", Number).about("The build's NAPFD."),
-        Field::new("optimal_napfd", Number).about("That of `optimal`, on the same terms."),
-        Field::new("apfdc", Number).about("Empty if the build took no time."),
-        Field::new("first_rank", Integer).about("Of the first failure. Empty if none was found."),
+        Field::new("optimal_napfd", Number)
+            .about("The NAPFD of the `optimal` policy, with the same budget."),
+        Field::new("apfdc", Number).about("The build's APFDc. Empty if the build took no time."),
+        Field::new("first_rank", Integer)
+            .about("The rank of the first failure. Empty if none was found."),
         Field::new("saved_seconds", Number)
-            .about("What is left when the first failure ends, or 0."),
-        Field::new("average_precision", Number).about("Of the failing tests."),
-        Field::new("f_spreading", Number).about("Empty if no failure was found."),
+            .about("The test time that remains after the first failure, or 0 if none was found."),
+        Field::new("average_precision", Number)
+            .about("The average precision of the failing tests."),
+        Field::new("f_spreading", Number)
+            .about("How far apart the failures lie. Empty if no failure was found."),
     ])
 }
 

@@ -21,21 +21,23 @@ const ALL_PAIRS_UP_TO: usize = 50;
 
 /// The columns of `statistics.csv`.
 pub const STATISTICS_FIELDS: &[Field] = &[
-    DATASET.about("Empty for a test across datasets."),
+    DATASET.about("The dataset's name. Empty for a test across datasets."),
     BUDGET,
     SCORE,
     STRATEGY.about(
         "vts, wts, or vts-wts for one against the other. Empty for a history of one variant.",
     ),
-    Field::new("variant", Text).about("Empty for all variants together."),
-    Field::new("metric", Text).about("As in summary.csv."),
-    Field::new("test", Text).about("docs/experiments.md lists them."),
-    Field::new("policy", Text).about("Empty for a test of all policies."),
+    Field::new("variant", Text).about("The variant's name. Empty for all variants together."),
+    Field::new("metric", Text).about("The metric, named as in summary.csv."),
+    Field::new("test", Text).about("The statistical test. docs/experiments.md lists them."),
+    Field::new("policy", Text)
+        .about("The first policy of a pair. Empty for a test of all policies."),
     Field::new("other", Text).about("The second policy of a pair."),
-    Field::new("statistic", Number).about("The test's own, or the effect size."),
-    Field::new("p", Number).about("Two-sided. For a pair of policies, adjusted for all pairs."),
-    Field::new("low", Number).about("Of a 95% interval."),
-    Field::new("high", Number).about("Of a 95% interval."),
+    Field::new("statistic", Number).about("The test statistic, or the effect size."),
+    Field::new("p", Number)
+        .about("The two-sided p-value. For a pair of policies, it is adjusted for all pairs."),
+    Field::new("low", Number).about("The lower end of a 95% interval."),
+    Field::new("high", Number).about("The upper end of a 95% interval."),
 ];
 
 /// The result of one statistical test.

@@ -25,18 +25,26 @@ type Figure = fn(&Estimate) -> Option<f64>;
 const FIGURES: [(&str, &str, Figure); 6] = [
     ("", "The mean over runs.", |score| Some(score.summary.mean)),
     ("_sd", "The sample standard deviation over runs.", |score| Some(score.summary.sd)),
-    ("_runs_low", "Of the 95% interval over runs.", |score| Some(score.over_runs?.low)),
-    ("_runs_high", "Of the 95% interval over runs.", |score| Some(score.over_runs?.high)),
-    ("_builds_low", "Of the 95% interval over builds.", |score| Some(score.over_builds?.low)),
-    ("_builds_high", "Of the 95% interval over builds.", |score| Some(score.over_builds?.high)),
+    ("_runs_low", "The lower end of the 95% interval over runs.", |score| {
+        Some(score.over_runs?.low)
+    }),
+    ("_runs_high", "The upper end of the 95% interval over runs.", |score| {
+        Some(score.over_runs?.high)
+    }),
+    ("_builds_low", "The lower end of the 95% interval over builds.", |score| {
+        Some(score.over_builds?.low)
+    }),
+    ("_builds_high", "The upper end of the 95% interval over builds.", |score| {
+        Some(score.over_builds?.high)
+    }),
 ];
 
 const COUNTS: [Field; 5] = [
-    Field::new("overflow", Text).about("Empty if durations play no part in the budget."),
-    Field::new("runs", Integer).about("As in the plan."),
-    Field::new("builds", Integer).about("Those that were scored."),
-    Field::new("failing_builds", Integer).about("Those of them with a scored failure."),
-    Field::new("estimated_durations", Integer).about("Results whose duration is unknown."),
+    Field::new("overflow", Text).about("The rule for a test that does not fit the budget. Empty if durations play no part in the budget."),
+    Field::new("runs", Integer).about("The number of runs, as in the plan."),
+    Field::new("builds", Integer).about("The number of builds that were scored."),
+    Field::new("failing_builds", Integer).about("The number of scored builds with a failure."),
+    Field::new("estimated_durations", Integer).about("The number of results whose duration is unknown."),
 ];
 
 /// Returns the columns of `timings.csv`.

@@ -153,7 +153,7 @@ pub(super) fn notes(study: &Study) -> Vec<String> {
     let marks: Vec<_> = legend.iter().map(|(mark, meaning)| format!("{mark} {meaning}")).collect();
     let mut notes = vec![
         format!(
-            "Each cell has the mean and deviation over {} (seed {}), and in brackets the 95% interval over builds. A dash is for no value.",
+            "Each cell has the mean and deviation over {} (seed {}), and in brackets the 95% interval over builds. A dash means no value.",
             counted(design.runs as usize, "run"),
             design.seed
         ),

@@ -27,7 +27,7 @@ use crate::score::{Overflow, TestBudget};
 
 pub(super) const AUTO: PolicyEntry = PolicyEntry {
     name: "auto",
-    about: "chance of failing over expected duration (objective=time or count)",
+    about: "highest chance of failing per second first (objective=time or count)",
     configure: |options| {
         let objectives = [("time", Objective::Time), ("count", Objective::Count)];
         let objective = options.choice("objective", &objectives)?;

@@ -36,13 +36,13 @@ pub(super) const RETECS: PolicyEntry = PolicyEntry {
 
 pub(super) const SORTING: PolicyEntry = PolicyEntry {
     name: "sorting",
-    about: "by the last four verdicts, newest first, then longest since run",
+    about: "by the last four verdicts, newest first, then by time since the last run",
     configure: |_| Ok(factory::<Sorting>(Reward::RnFail)),
 };
 
 pub(super) const WEIGHTING: PolicyEntry = PolicyEntry {
     name: "weighting",
-    about: "by the mean of RETECS's state",
+    about: "by the mean of RETECS's inputs: duration, time since the last run and last verdicts",
     configure: |_| Ok(factory::<Weighting>(Reward::RnFail)),
 };
 
