@@ -145,7 +145,7 @@ def test_a_list_cannot_aim_a_worker_s_token_at_its_own_server(cluster, server):
     refused, mined = failfirst.mine_corpus(
         "list.txt", "corpus", scheduler=cluster.address
     )
-    assert "would be sent GH_TOKEN" in refused["problem"]
+    assert "GH_TOKEN would be sent" in refused["problem"]
     assert (mined["problem"], server.requests) == (None, [])
 
 
