@@ -17,6 +17,7 @@ mod import_warnings;
 pub mod in_memory_export;
 pub mod load;
 mod parse_test_result;
+pub mod replay_columns;
 pub mod replayed_orders_csv;
 pub mod results;
 pub mod retecs;

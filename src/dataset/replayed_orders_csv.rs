@@ -5,6 +5,7 @@ use failfirst_engine::history::VariantId;
 use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::replay::{Cell as PlanCell, OrderEntry};
 
+use super::replay_columns::{BUDGET, BUILD, POLICY, RUN, STRATEGY, VARIANT};
 use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Flag, Integer, Text};
 use crate::common::table::{Cell, Field, TableWriter};
@@ -12,17 +13,17 @@ use crate::common::table::{Cell, Field, TableWriter};
 /// The columns of the CSV file that `replay --orders` writes, which has each test's rank in each
 /// build.
 pub const ORDER_FIELDS: &[Field] = &[
-    Field::new("run", Integer).about("The run's number, from 1."),
-    Field::new("build", Text).about("The build's name."),
-    Field::new("strategy", Text).about("vts or wts. Empty for a history of one variant."),
-    Field::new("variant", Text).about("The variant's name. Empty for a history of one variant."),
+    RUN,
+    BUILD,
+    STRATEGY,
+    VARIANT,
     Field::new("rank", Integer)
         .about("The test's rank in the order, from 1, whether or not it ran."),
     Field::new("test", Text).about("The test's name."),
     Field::new("ran", Flag).about("Whether the test fitted the budget."),
     Field::new("dataset", Text).about("The dataset's path, or the store's project."),
-    Field::new("policy", Text).about("The policy, with its options."),
-    Field::new("budget", Text).about("The budget, as it was given."),
+    POLICY,
+    BUDGET,
 ];
 
 /// Writes the order that a replay (a simulation on past builds) gave each build's tests in one job

@@ -40,11 +40,8 @@ impl Executor<'_> {
     /// order.
     fn check_failure(&mut self, schedule: &Schedule, run: &Run) -> Result<Run, Abort> {
         let failed = &run.results.failed;
-        let reason = match failed.keys().next() {
-            Some(unit) => format!("{unit} failed, and the order may be the cause"),
-            None => "it failed, and the order may be the cause".to_owned(),
-        };
-        self.discard(run, &reason);
+        let first = failed.keys().next().map_or("it", String::as_str);
+        self.discard(run, &format!("{first} failed, and the order may be the cause"));
 
         // If just one unit failed, and it is too slow to preview in every build, try it alone now.
         // If it fails alone too, the next build can move it to the front and trust a pass.

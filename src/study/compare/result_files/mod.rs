@@ -13,19 +13,14 @@ pub use write_summary::{write_summary, write_timings};
 
 use crate::common::table::ColumnKind::Text;
 use crate::common::table::Field;
+use crate::dataset::replay_columns::{BUDGET, POLICY, STRATEGY, VARIANT};
 
 const DATASET: Field =
     Field::new("dataset", Text).about("The dataset's name in the plan, or its file's name.");
-const BUDGET: Field = Field::new("budget", Text).about("The budget, as it was given.");
 const SCORE: Field = Field::new("score", Text).about("The filter on which failures are scored.");
-const STRATEGY: Field =
-    Field::new("strategy", Text).about("vts or wts. Empty for a history of one variant.");
 
 /// Returns the columns that name a row's dataset, policy, conditions and variant, followed by
 /// `more`.
 fn with_label_columns(more: impl IntoIterator<Item = Field>) -> Vec<Field> {
-    let policy = Field::new("policy", Text).about("The policy, with its options.");
-    let variant = Field::new("variant", Text)
-        .about("The variant's name. Empty for a history of one variant.");
-    [DATASET, policy, BUDGET, SCORE, STRATEGY, variant].into_iter().chain(more).collect()
+    [DATASET, POLICY, BUDGET, SCORE, STRATEGY, VARIANT].into_iter().chain(more).collect()
 }

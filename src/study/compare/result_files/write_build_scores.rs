@@ -9,16 +9,17 @@ use failfirst_engine::score::{BuildScore, RunScores};
 
 use super::with_label_columns;
 use crate::common::files::FileError;
-use crate::common::table::ColumnKind::{Integer, Number, Text};
+use crate::common::table::ColumnKind::{Integer, Number};
 use crate::common::table::{Cell, Field, TableWriter};
+use crate::dataset::replay_columns::{BUILD, RUN};
 use crate::study::compare::replayer::VariantRun;
 use crate::study::compare::scored_jobs::ScoredJob;
 
 /// Returns the columns of `builds.parquet`, which has each policy's scores on each build.
 pub fn build_fields() -> Vec<Field> {
     with_label_columns([
-        Field::new("run", Integer).about("The run's number, from 1."),
-        Field::new("build", Text).about("The build's name."),
+        RUN,
+        BUILD,
         Field::new("tests", Integer).about("The number of tests that were ordered."),
         Field::new("seconds", Number)
             .about("The tests' total duration, with unknown durations estimated."),

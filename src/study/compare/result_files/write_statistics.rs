@@ -7,11 +7,12 @@ use failfirst_engine::prioritize::Strategy;
 use failfirst_engine::score::{Filter, Metric, TestBudget};
 use failfirst_engine::stats::{self, Effect, Interval, KruskalWallis, Significance};
 
-use super::{BUDGET, DATASET, SCORE, STRATEGY};
+use super::{DATASET, SCORE};
 use crate::common::files::FileError;
 use crate::common::parallel;
 use crate::common::table::ColumnKind::{Number, Text};
 use crate::common::table::{Cell, Field, TableWriter};
+use crate::dataset::replay_columns::{BUDGET, POLICY, STRATEGY, VARIANT};
 use crate::study::compare::significance_versus_best::rounded;
 use crate::study::compare::{Design, Ranking, Scenario, Study};
 
@@ -27,11 +28,10 @@ pub const STATISTICS_FIELDS: &[Field] = &[
     STRATEGY.about(
         "vts, wts, or vts-wts for one against the other. Empty for a history of one variant.",
     ),
-    Field::new("variant", Text).about("The variant's name. Empty for all variants together."),
+    VARIANT.about("The variant's name. Empty for all variants together."),
     Field::new("metric", Text).about("The metric, named as in summary.csv."),
     Field::new("test", Text).about("The statistical test. docs/experiments.md lists them."),
-    Field::new("policy", Text)
-        .about("The first policy of a pair. Empty for a test of all policies."),
+    POLICY.about("The first policy of a pair. Empty for a test of all policies."),
     Field::new("other", Text).about("The second policy of a pair."),
     Field::new("statistic", Number).about("The test statistic, or the effect size."),
     Field::new("p", Number)
