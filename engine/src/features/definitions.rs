@@ -92,7 +92,7 @@ pub const FEATURES: [Feature; 40] = features![
     |inputs| Some((inputs.build - inputs.runs?.last_build).into()),
     "streak", "How many of the test's latest runs in a row had the same verdict.",
     |inputs| Some(inputs.runs?.streak.into()),
-    "other_variants_last_failed", "The share of the other variants in which the test failed, in the latest build that ran it.",
+    "other_variants_last_failed", "Of the other variants that ran the test in its latest build, the share in which it failed.",
     |inputs| inputs.others_last_failed,
     "other_variants_fail_rate", "The test's failure rate in the other variants.",
     |inputs| inputs.others_fail_rate,

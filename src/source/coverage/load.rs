@@ -125,7 +125,7 @@ pub fn describe_matched_tests(coverage: &Coverage, tests: &[&Test]) -> Result<St
     let known = match_tests(coverage.tests(), tests).iter().filter(|rows| !rows.is_empty()).count();
     match (known, coverage.tests().first(), tests.first()) {
         (0, Some(example), Some(Test { name, .. })) => Err(format!(
-            "the coverage has none of the tests: its names look like \"{example}\", and the history's like \"{name}\""
+            "the coverage has none of the tests: its names look like \"{example}\", and the tests' names like \"{name}\""
         )),
         _ => Ok(format!("the coverage has {known} of the {}", counted(tests.len(), "test"))),
     }

@@ -104,7 +104,7 @@ fn coverage_that_fits_nothing_is_a_warning() {
     let shop = Shop::new();
     shop.write("tests.txt", "b.Other\n").write("far.info", lcov("A:elsewhere:1 B:elsewhere:2"));
     let line = "order --coverage lcov.info --tests tests.txt";
-    shop.says(line, "names look like \"a.Big\", and the history's like \"b.Other\"");
+    shop.says(line, "names look like \"a.Big\", and the tests' names like \"b.Other\"");
     shop.fails(&format!("{line} --strict"), 1, &["none of the tests"]);
     shop.says(
         "order --coverage far.info --repo .",
