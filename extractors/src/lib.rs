@@ -13,6 +13,8 @@
 //! ```
 
 mod dotnet_result_parsing;
+mod failure;
+mod job_facts;
 mod log;
 pub mod number;
 mod output_types;
@@ -22,10 +24,11 @@ mod target_framework;
 
 use std::io::{self, Read};
 
+pub use failure::{Failure, FailureKind};
+pub use job_facts::{JobFacts, JobFailureCause, Upload};
 pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use output_types::{
-    Diagnostic, DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals,
-    Upload, Verdict,
+    Diagnostic, DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict,
 };
 pub use report::service_json::{ServiceCase, ServiceReport, ServiceSuite};
 pub use report::{Limit, ReportError, xml};

@@ -1,12 +1,13 @@
-//! The types that extraction returns: test results, totals, diagnostics and facts about the job.
+//! The types that extraction returns: test results, totals and diagnostics.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::iter::Sum;
 use std::ops::AddAssign;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+
+use crate::{Failure, JobFacts};
 
 /// Everything read from one log or report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +125,10 @@ pub struct TestResult {
     /// The names of the failed cases, if the result is for a whole suite. Each is `case`,
     /// `Class#case` if its class is not the suite, or `Class` for a class that failed as a whole.
     pub failed_cases: Vec<String>,
+    /// Why the test failed, where the file says: one entry for a case, or one for each failed case
+    /// of a whole suite.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failure_details: Vec<Failure>,
     /// The durations that were printed for some of a suite's cases, named as in `failed_cases`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub case_seconds: BTreeMap<String, f64>,
@@ -161,6 +166,7 @@ impl TestResult {
             flaky: false,
             retried: false,
             failed_cases: Vec::new(),
+            failure_details: Vec::new(),
             case_seconds: BTreeMap::new(),
             granularity: level,
             partial: false,
@@ -322,53 +328,4 @@ pub enum DiagnosticKind {
     SuiteFailure,
     /// Some output could not be parsed, or could not be attributed to a test with certainty.
     Unclear,
-}
-
-/// What a file says about the job that wrote it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub struct JobFacts {
-    /// The job's name, where the service prints it.
-    pub name: Option<String>,
-    /// The key in `attributes` of the job's main toolchain, such as `jdk`.
-    pub toolchain: Option<String>,
-    /// Toolchains and platform, such as `jdk: oraclejdk7` or `os: trusty`.
-    pub attributes: BTreeMap<String, String>,
-    /// The environment variables that the build's configuration set. They may hold credentials.
-    pub env: BTreeMap<String, String>,
-    /// When the job started.
-    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
-    pub started_at: Option<Timestamp>,
-    /// Whether the service or the build tool said that the job failed, whatever its tests did.
-    pub failed: bool,
-    /// The test runners that appear in the log, including those that printed no result.
-    pub runners: Vec<String>,
-    /// The service's id of the job's build, where the log prints it.
-    #[serde(default)]
-    pub build_id: Option<u64>,
-    /// The service's id of the job itself.
-    #[serde(default)]
-    pub job_id: Option<u64>,
-    /// The commit that the job checked out, abbreviated where the log prints no more.
-    #[serde(default)]
-    pub commit: Option<String>,
-    /// The branch or tag that the job checked out.
-    #[serde(default)]
-    pub branch: Option<String>,
-    /// The pull request that the job checked out.
-    pub pull_request: Option<u64>,
-    /// The GitHub artifacts that the job uploaded.
-    pub uploads: Vec<Upload>,
-    /// Whether the job downloaded any artifact.
-    pub downloads_artifacts: bool,
-}
-
-/// A GitHub artifact that a job uploaded.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-pub struct Upload {
-    /// The artifact's name.
-    pub name: String,
-    /// The artifact's id, where the log prints it.
-    pub id: Option<u64>,
 }

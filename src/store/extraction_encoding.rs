@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::{io, mem};
 
-use failfirst_extractors::{Extraction, Granularity, ReportError, TestResult, Verdict};
+use failfirst_extractors::{Extraction, Failure, Granularity, ReportError, TestResult, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// The outcome of parsing one log or report: its test results, or why it could not be parsed.
@@ -30,6 +30,7 @@ struct AllFields {
     flaky: bool,
     retried: bool,
     failed_cases: Vec<String>,
+    failure_details: Vec<Failure>,
     case_seconds: BTreeMap<String, f64>,
     granularity: Granularity,
     partial: bool,

@@ -27,7 +27,7 @@ pub(crate) enum Trigger {
 }
 
 /// A bit set of the readers of a log: its parsers, and the code that reads the service's own lines.
-pub(super) type ReaderSet = u32;
+pub(super) type ReaderSet = u64;
 
 /// A place in a log where the text of a `Trigger::Contains` pattern occurs: its offset, and the set
 /// of parsers and other readers that want the line.

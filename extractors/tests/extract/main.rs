@@ -1,15 +1,23 @@
 //! Tests of the extractors, on real runners' output in `fixtures/` and on short written samples.
 
+mod allure;
 mod checkout;
 mod ci_decorations;
 mod ctest;
 mod ctest_xml;
+mod ctrf;
+mod failures_in_logs;
+mod failures_in_reports;
 mod false_positives;
 mod interruptions;
+mod job_causes;
 mod job_metadata;
 mod limits;
+mod line_prefixes;
 mod names_in_logs;
 mod nunit;
+mod open_test_reporting;
+mod other_runners;
 mod property_based;
 mod repeated_runs;
 mod report_durations;

@@ -16,6 +16,12 @@ fn describe(extraction: &Extraction) -> String {
             "{module} | {line} | {seconds} s | {} of {} {:?} | {:?}{remarks}\n",
             r.failures, r.count, r.failed_cases, r.granularity
         );
+        for failure in &r.failure_details {
+            let known = [&failure.case, &failure.file, &failure.exception, &failure.message];
+            let [case, file, exception, message] = known.map(|text| text.as_deref().unwrap_or("-"));
+            let kind = failure.kind.map_or("-", |kind| kind.as_str());
+            text += &format!("    {case} | {file} | {kind} | {exception} | {message:?}\n");
+        }
     }
     text + &extraction
         .diagnostics

@@ -1,0 +1,1 @@
+//! Tests of Allure's results and reports.

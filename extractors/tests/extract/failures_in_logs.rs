@@ -1,0 +1,1 @@
+//! Tests of why each test failed, as read from logs.

@@ -1,0 +1,1 @@
+//! Tests of the prefixes that services and monorepo tools put on each line.

@@ -1,0 +1,1 @@
+//! Tests of Open Test Reporting XML.

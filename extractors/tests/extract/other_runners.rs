@@ -1,0 +1,1 @@
+//! Tests of Vitest, TAP, PHPUnit, sbt, XCTest, Karma and JUnit on the console.
