@@ -1,6 +1,6 @@
 //! What a log or report says about the job that wrote it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,10 @@ pub struct JobFacts {
     pub cause: Option<JobFailureCause>,
     /// The test runners that appear in the log, including those that printed no result.
     pub runners: Vec<String>,
+    /// The options that advice could name, and that the job's commands already have. Each is the
+    /// runner's name and the option as the advice spells it, such as `pytest -vv`.
+    #[serde(default)]
+    pub given_options: BTreeSet<String>,
     /// The service's id of the job's build, where the log prints it.
     #[serde(default)]
     pub build_id: Option<u64>,
@@ -45,10 +49,23 @@ pub struct JobFacts {
     pub branch: Option<String>,
     /// The pull request that the job checked out.
     pub pull_request: Option<u64>,
+    /// Set if the job checked out the service's merge of a pull request, and not its own commit.
+    #[serde(default)]
+    pub merge: Option<PullRequestMerge>,
     /// The GitHub artifacts that the job uploaded.
     pub uploads: Vec<Upload>,
     /// Whether the job downloaded any artifact.
     pub downloads_artifacts: bool,
+}
+
+/// The commit that a service makes to test a pull request, by merging it into its target branch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct PullRequestMerge {
+    /// The pull request's last commit, where the log prints it.
+    pub head: Option<String>,
+    /// The target branch's last commit, where the log prints it.
+    pub target: Option<String>,
 }
 
 /// A GitHub artifact that a job uploaded.
@@ -74,7 +91,7 @@ pub enum JobFailureCause {
     Dependencies,
     /// The network, the machine or the CI service failed.
     Infrastructure,
-    /// The CI service stopped the job for running too long or printing nothing.
+    /// The job or one of its commands was stopped for running too long or printing nothing.
     Timeout,
     /// A person or a newer build cancelled the job.
     Cancelled,

@@ -25,7 +25,7 @@ mod target_framework;
 use std::io::{self, Read};
 
 pub use failure::{Failure, FailureKind};
-pub use job_facts::{JobFacts, JobFailureCause, Upload};
+pub use job_facts::{JobFacts, JobFailureCause, PullRequestMerge, Upload};
 pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use output_types::{
     Diagnostic, DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict,

@@ -1,5 +1,12 @@
 //! The supported test runners, with advice on how to make each one show every test's result.
 
+mod advised_options;
+
+use std::collections::BTreeSet;
+
+use advised_options::OPTIONS;
+pub(crate) use advised_options::advised_options_in;
+
 /// A test runner whose console output can be parsed.
 #[derive(Debug)]
 pub struct Runner {
@@ -19,6 +26,26 @@ impl Runner {
     /// Looks up a runner by its name.
     pub fn by_name(name: &str) -> Option<&'static Self> {
         RUNNERS.iter().find(|runner| runner.name == name)
+    }
+
+    /// Returns how to get a result for each test, without naming any option in `given`, which is a
+    /// job's `JobFacts::given_options` or the union of several jobs'.
+    pub fn remedy(&self, given: &BTreeSet<String>) -> String {
+        let mut verbose = self.verbose_option.to_owned();
+        let mut reports = format!("keep its XML reports as artifacts ({})", self.report_option);
+        for option in OPTIONS.iter().filter(|option| option.runner == self.name) {
+            if !given.contains(&option.label()) {
+                continue;
+            } else if self.verbose_option.contains(option.advice) {
+                verbose = verbose.replace(option.advice, "");
+            } else {
+                reports = "keep the XML reports that it already writes as artifacts".to_owned();
+            }
+        }
+        match verbose.trim_start_matches(", and").trim() {
+            "" => reports,
+            verbose => format!("have it print each test ({verbose}), or {reports}"),
+        }
     }
 }
 

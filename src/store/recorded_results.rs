@@ -29,7 +29,7 @@ impl RecordedResults {
     pub fn add(&mut self, path: String, extraction: Extraction) {
         let blank =
             |Diagnostic { kind, line, .. }| Diagnostic { kind, line, message: format!("{kind:?}") };
-        let JobFacts { failed, runners, .. } = extraction.job;
+        let JobFacts { failed, cause, runners, given_options, .. } = extraction.job;
         self.extractions.push(Extraction {
             origin: extraction.origin,
             formats: extraction.formats,
@@ -38,7 +38,7 @@ impl RecordedResults {
             results: extraction.results,
             empty_class_seconds: extraction.empty_class_seconds,
             diagnostics: extraction.diagnostics.into_iter().map(blank).collect(),
-            job: JobFacts { failed, runners, ..JobFacts::default() },
+            job: JobFacts { failed, cause, runners, given_options, ..JobFacts::default() },
         });
         self.paths.push(path);
     }

@@ -73,7 +73,7 @@ impl Dispatcher {
         }
         let readers = triggered | self.wants_all;
         if readers & JOB_FACTS != 0 {
-            self.job_facts.line(line);
+            self.job_facts.line(line, &self.output);
             self.set_wants_all(JOB_FACTS, self.job_facts.wants_every_line());
         }
         let mut waiting = readers & PARSERS;
@@ -121,8 +121,13 @@ impl Dispatcher {
         self.wants_all = if wants { self.wants_all | reader } else { self.wants_all & !reader };
     }
 
-    /// Handles the service's notice that a command has ended.
-    pub(super) fn end_command(&mut self) {
+    /// Handles the service's notice, on line `number`, that a command has ended.
+    pub(super) fn end_step(&mut self, end: job::StepEnd<'_>, number: u64) {
+        self.end_command();
+        self.job_facts.causes.end_step(end, number, &self.output);
+    }
+
+    fn end_command(&mut self) {
         self.apply_boundary(Boundary::NextCommand);
         self.output.has_go_count = false;
     }

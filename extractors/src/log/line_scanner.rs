@@ -198,8 +198,8 @@ impl Scanner {
         }
         if may_be_notice {
             let text = decode(text);
-            if self.notices.line(number, &text) {
-                self.dispatcher.end_command();
+            if let Some(end) = self.notices.line(number, &text) {
+                self.dispatcher.end_step(end, number);
             }
             self.dispatcher.read_launch_marker(&text);
         }

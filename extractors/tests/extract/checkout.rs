@@ -95,3 +95,23 @@ fn gitlab_names_a_branch_or_a_merge_request() {
         assert_eq!(checked_out(&text), expected);
     }
 }
+
+#[test]
+fn a_service_s_merge_is_told_from_a_pull_request_s_own_commit() {
+    let merged = |text: &str| log(text).job.merge.map(|merge| [merge.head, merge.target]);
+    let travis = |kind: &str| {
+        format!(
+            "$ git clone https://example.org/o/r.git o/r\n$ git fetch origin +refs/pull/12/{kind}:\n"
+        )
+    };
+    let gitlab = |kind: &str| format!("Checking out 1a2b3c4d as refs/merge-requests/12/{kind}...");
+    for log_of in [&travis as &dyn Fn(&str) -> String, &gitlab] {
+        assert_eq!(merged(&log_of("merge")), Some([None, None]));
+        assert_eq!(merged(&log_of("head")), None);
+    }
+    let github =
+        |subject: &str| format!("Syncing repository: o/r\nHEAD is now at 1234567 {subject}\n");
+    let commits = [COMMIT, OTHER_COMMIT].map(|commit| Some(commit.to_owned()));
+    assert_eq!(merged(&github(&format!("Merge {COMMIT} into {OTHER_COMMIT}"))), Some(commits));
+    assert_eq!(merged(&github("Merge main into topic")), None);
+}

@@ -71,3 +71,66 @@ fn a_log_names_its_uploads_its_pull_request_and_its_runners() {
     assert_eq!(job.runners, ["jest", "unittest"]);
     assert_eq!(log("Skipping 3 tests in this folder").job.runners, [""; 0]);
 }
+
+#[test]
+fn the_end_is_the_last_time_in_a_log_that_goes_on_to_the_end() {
+    let seconds = |text: &str| {
+        let job = log(text).job;
+        job.finished_at.map(|end| end.as_second() - job.started_at.unwrap().as_second())
+    };
+    let travis = "travis_time:end:a:start=1500000000000000000,finish=1500000001000000000\n\
+                  2030-01-01T00:00:00.0Z a server's own line\n\
+                  travis_time:end:b:start=1500000002000000000,finish=1500000090000000000\n";
+    let finished_at = |end: &str| log(&format!("{travis}{end}")).job.finished_at;
+    assert_eq!(finished_at("Done. Your build exited with 0.").unwrap().as_second(), 1_500_000_090);
+    assert_eq!(finished_at("No output has been received in the last 10m0s"), None);
+    assert_eq!(finished_at(""), None);
+    let github = "2024-01-01T00:00:00.5Z Current runner version\n2024-01-01T00:01:00.5Z ";
+    assert_eq!(seconds(&format!("{github}Cleaning up orphan processes")), Some(60));
+    assert_eq!(seconds(&format!("{github}compiling")), None);
+    assert_eq!(seconds("section_start:100:a\r\nsection_end:130:a\r\nJob succeeded"), Some(30));
+}
+
+#[test]
+fn an_advised_option_counts_only_where_its_runner_is_given_it() {
+    for (text, expected) in [
+        (
+            "$ python -m pytest -vv --junitxml=secret.xml",
+            "pytest --junitxml=report.xml, pytest -vv",
+        ),
+        ("$ pip install -vv pytest && pytest -v", ""),
+        ("$ pytest; tar -vv -x", ""),
+        ("py311: commands[0]> .tox/bin/pytest --durations=0", "pytest --durations=0"),
+        ("$ pytest --durations=10", ""),
+        (
+            "##[group]Run cd a\ncd a\n# go test -v\nrspec -fd\nshell: bash\njest --verbose",
+            "rspec --format documentation",
+        ),
+        ("> a@1.0.0 test\n> jest --verbose", "jest --verbose"),
+        ("+ go build -v ./... && go test ./...", ""),
+        ("go test -race -v ./...", "go go test -v"),
+        ("$ dotnet test --logger \"trx;LogFileName=a.trx\"", "dotnet --logger trx"),
+        ("Use pytest -vv to see more", ""),
+    ] {
+        assert_eq!(Vec::from_iter(log(text).job.given_options).join(", "), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_remedy_leaves_out_the_options_that_were_given() {
+    let remedy = |runner: &str, command: &str| {
+        failfirst_extractors::Runner::by_name(runner)
+            .unwrap()
+            .remedy(&log(command).job.given_options)
+    };
+    assert_eq!(
+        remedy("pytest", "$ pytest --durations 0"),
+        "have it print each test (-vv), or keep its XML reports as artifacts (--junitxml=report.xml)"
+    );
+    assert_eq!(
+        remedy("jest", "$ jest --verbose --reporters=jest-junit"),
+        "keep the XML reports that it already writes as artifacts"
+    );
+    assert!(remedy("maven", "$ mvn -Dsurefire.printSummary=true").contains("test (no -q), or"));
+    assert!(remedy("minitest", "$ jest --verbose").contains("--verbose"));
+}

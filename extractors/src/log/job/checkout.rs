@@ -1,9 +1,9 @@
 //! Finds which build a log belongs to: the service's ids, and the commit, branch and pull request
 //! that the service checked out. Later clones by the job's own commands are ignored.
 
-use crate::JobFacts;
 use crate::log::pattern;
 use crate::log::text_parsing::{FastSplit, split_count, unquote};
+use crate::{JobFacts, PullRequestMerge};
 
 /// The prefixes of the log lines that describe the job's checkout or give its ids. Travis's git
 /// commands are not listed, since every line that starts with `$ ` is read anyway.
@@ -64,7 +64,7 @@ impl Checkout {
         } else if let Some(command) = text.strip_prefix("$ git ") {
             self.read_travis_command(command, job);
         } else if text.starts_with("Note: switching to ") {
-            job.pull_request = job.pull_request.or_else(|| pull_request(text));
+            read_reference(text, job);
         } else if read_gitlab(text, job).is_some() {
             self.stage = Stage::Done;
         }
@@ -83,7 +83,7 @@ impl Checkout {
         if command.starts_with("clone ") && command != own_clone {
             self.stage = Stage::Done;
         } else if command.starts_with("fetch ") {
-            job.pull_request = job.pull_request.or_else(|| pull_request(command));
+            read_reference(command, job);
         } else if let Some(revision) = command.strip_prefix("checkout -qf ") {
             // A tag can look like a hash.
             job.commit = commit(revision).filter(|_| job.branch.as_deref() != Some(revision));
@@ -138,10 +138,16 @@ fn read_git_in_action(text: &str, job: &mut JobFacts) {
             revision.strip_prefix("refs/remotes/origin/").or(revision.strip_prefix("refs/tags/"));
         job.branch = branch.map(str::to_owned);
         job.commit = commit(revision);
-        job.pull_request = job.pull_request.or_else(|| pull_request(revision));
+        read_reference(revision, job);
     } else if let Some(rest) = text.strip_prefix("HEAD is now at ") {
         // Version 1 prints only this, abbreviated.
         job.commit = job.commit.take().or_else(|| commit(rest.split(' ').next()?));
+        // A checkout by hash names no reference, but only a service's merge has this subject.
+        if let [_, "Merge", head, "into", target] = rest.split(' ').take(6).collect::<Vec<_>>()[..]
+            && let (head @ Some(_), target @ Some(_)) = (commit(head), commit(target))
+        {
+            job.merge = Some(PullRequestMerge { head, target });
+        }
     } else if let Some(whole) = commit(unquote(text.trim_start_matches("commit "))) {
         // The output of `git log -1`.
         job.commit = Some(whole);
@@ -157,7 +163,10 @@ fn read_gitlab(text: &str, job: &mut JobFacts) -> Option<()> {
     let detached = name.strip_prefix("detached HEAD (ref is ").and_then(|r| r.strip_suffix(')'));
     let name = detached.unwrap_or(name);
     match name.strip_prefix("refs/merge-requests/").and_then(split_count) {
-        Some((number, _)) => job.pull_request = Some(number),
+        Some((number, kind)) => {
+            job.pull_request = Some(number);
+            job.merge = (kind == "/merge").then(PullRequestMerge::default);
+        }
         None => job.branch = Some(name.to_owned()),
     }
     Some(())
@@ -168,6 +177,14 @@ fn commit(revision: &str) -> Option<String> {
     let is_hash = (7..=64).contains(&revision.len())
         && revision.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     is_hash.then(|| revision.to_owned())
+}
+
+/// Reads a reference to a pull request that the job fetches or checks out.
+fn read_reference(text: &str, job: &mut JobFacts) {
+    let Some(number) = pull_request(text) else { return };
+    if *job.pull_request.get_or_insert(number) == number && text.contains("/merge") {
+        job.merge.get_or_insert_default();
+    }
 }
 
 fn pull_request(text: &str) -> Option<u64> {

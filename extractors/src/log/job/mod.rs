@@ -1,20 +1,27 @@
-//! Reads facts about the job from its log: its name, variables, toolchain, checkout and artifacts.
+//! Reads facts about the job from its log: its name, variables, toolchain, checkout and artifacts, its
+//! runners' options, and why it failed.
 //!
 //! These facts later tell apart the configurations that a build's jobs run in, such as the entries
 //! of a build matrix. Each submodule reads one kind of fact. This one passes lines to them, and
 //! follows the sections of a Travis log to find the variables that the build's configuration set.
 
 mod artifact_transfers;
+mod cause;
 mod checkout;
+mod echoed_commands;
 mod toolchain;
 mod travis_config;
 
+use cause::CauseFinder;
+pub(super) use cause::StepEnd;
 use checkout::Checkout;
+use echoed_commands::EchoedCommands;
 use toolchain::ToolchainDetector;
 pub use travis_config::is_travis_variant_key;
 
 use super::text_parsing::unquote;
 use super::{Line, Trigger};
+use crate::supported_test_runners::advised_options_in;
 use crate::{Extraction, JobFacts};
 
 /// The section of a Travis log, which decides what a `$ export` line means.
@@ -40,29 +47,38 @@ pub(super) struct JobFactsReader {
     section: Section,
     toolchains: ToolchainDetector,
     checkout: Checkout,
+    commands: EchoedCommands,
+    pub(super) causes: CauseFinder,
 }
 
 /// Returns the patterns that select the log lines that hold facts about the job, such as its name,
 /// toolchain and checkout.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
-    let headings =
-        &["$ ", "Build system information", "Setting environment ", "Complete job name: "];
+    let headings = &["Build system information", "Setting environment ", "Complete job name: "];
     let others = [headings, artifact_transfers::LINE_STARTS, checkout::LINE_STARTS];
-    others.into_iter().map(Trigger::Prefix).chain(toolchain::triggers())
+    let own = others.into_iter().map(Trigger::Prefix).chain(toolchain::triggers());
+    own.chain(echoed_commands::TRIGGERS).chain(cause::triggers())
 }
 
 impl JobFactsReader {
     /// Returns whether this reader needs every log line, and not only those that match its
-    /// patterns. It does inside a list of variables, which a blank line ends, and during
-    /// actions/checkout.
+    /// patterns. It does inside a list of variables, which a blank line ends, during
+    /// actions/checkout, and while GitHub echoes a script.
     pub(super) fn wants_every_line(&self) -> bool {
         matches!(self.section, Section::Configured | Section::Settings)
             || self.checkout.wants_every_line()
+            || self.commands.wants_every_line()
     }
 
     /// Records any fact about the job that a log line holds, such as its name, a variable or a
-    /// toolchain.
-    pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
+    /// toolchain. `found` has the results so far.
+    pub(super) fn line(&mut self, line: Line<'_>, found: &Extraction) {
+        let Line { text, after_blank, .. } = line;
+        self.causes.read_line(line);
+        if let Some(command) = self.commands.read(line) {
+            self.causes.read_command(command, found);
+            self.job.given_options.extend(advised_options_in(command.text));
+        }
         self.checkout.read_line(text, self.toolchains.in_inventory, &mut self.job);
         // A blank line ends the variables under a heading, and Travis's own exports follow it.
         if after_blank && self.section != Section::Top {
@@ -106,7 +122,8 @@ impl JobFactsReader {
     /// and list of runners that the test runners' parsers have set there.
     pub(super) fn finish(mut self, extraction: &mut Extraction) {
         self.toolchains.finish(&mut self.job);
+        let cause = self.causes.finish(extraction);
         let JobFacts { started_at, failed, runners, .. } = std::mem::take(&mut extraction.job);
-        extraction.job = JobFacts { started_at, failed, runners, ..self.job };
+        extraction.job = JobFacts { started_at, failed, cause, runners, ..self.job };
     }
 }
