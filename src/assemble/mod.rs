@@ -30,7 +30,7 @@ pub use audit::{
     Advice, Audit, ChangeStatusCount, JobAudit, JobUsage, ReasonCount, describe_set_aside,
 };
 pub use error::Error;
-pub use index::{BuildIndex, JobQuery, LiveIndex};
+pub use index::{BuildIndex, JobQuery, LiveIndex, TestedMerge};
 use index::{NamedResults, TestIdentities};
 pub use jobs::SetAsideReason;
 pub use names::{has_placeholder, stable_name};

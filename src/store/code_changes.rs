@@ -42,6 +42,9 @@ pub enum ChangeStatus {
     Checkout,
     /// The change was fetched from the CI service.
     Service,
+    /// The build tested a merge that is gone. The change is that of the commits that its pull
+    /// request had by the build's start, judging by their dates.
+    Inferred,
     /// The change was not looked for.
     NotSought,
     /// The CI service or folder of logs names no commit for the build.
@@ -51,6 +54,12 @@ pub enum ChangeStatus {
     /// The build's commit or its files are not in the repository, and no service could be asked for
     /// the change.
     NotInRepository,
+    /// The build tested a merge that is gone, and the repository has no reference to its pull
+    /// request.
+    NoPullRequestRef,
+    /// The build tested a merge that is gone, and its pull request's commits have since been
+    /// rebased, amended or replaced.
+    Rewritten,
     /// The commit or its base is neither in the repository nor on the service.
     Gone,
     /// The service lists only part of the change.
@@ -75,7 +84,7 @@ impl ChangeRecord {
 impl ChangeStatus {
     /// Whether this status means that the build's code change was found.
     pub fn is_known(self) -> bool {
-        matches!(self, Self::Repository | Self::Checkout | Self::Service)
+        matches!(self, Self::Repository | Self::Checkout | Self::Service | Self::Inferred)
     }
 }
 

@@ -22,7 +22,7 @@ impl Code {
     /// Makes a commit from the first parent's files, with `files` written over them. A file with
     /// empty text is removed.
     pub fn commit(&self, parents: &[Oid], files: &[(&str, &str)]) -> Oid {
-        let Self { git, clock } = self;
+        let git = &self.git;
         let parents: Vec<_> = parents.iter().map(|&id| git.find_commit(id).unwrap()).collect();
         let empty = || git.treebuilder(None).unwrap().write().unwrap();
         let before =
@@ -36,15 +36,25 @@ impl Code {
             .unwrap();
         }
         let tree = git.find_tree(edits.create_updated(git, &before).unwrap()).unwrap();
-        let author =
-            Signature::new("A", "a@example.com", &Time::new(clock.replace(clock.get() + 60), 0))
-                .unwrap();
+        let author = Signature::new("A", "a@example.com", &Time::new(self.tick(), 0)).unwrap();
         git.commit(None, &author, &author, "", &tree, &parents.iter().collect::<Vec<_>>()).unwrap()
     }
 
     /// Makes a commit that adds a file for each of the space-separated `paths`.
     pub fn adding(&self, parents: &[Oid], paths: &str) -> Oid {
         self.commit(parents, &paths.split(' ').map(|path| (path, path)).collect::<Vec<_>>())
+    }
+
+    /// Makes a copy of `commit` with a new commit date, as an amendment or a rebase does.
+    pub fn amend(&self, commit: Oid) -> Oid {
+        let committer = Signature::new("A", "a@example.com", &Time::new(self.tick(), 0)).unwrap();
+        let commit = self.git.find_commit(commit).unwrap();
+        commit.amend(None, None, Some(&committer), None, None, None).unwrap()
+    }
+
+    /// Returns a time in seconds that is after every earlier commit, and before every later one.
+    pub fn tick(&self) -> i64 {
+        self.clock.replace(self.clock.get() + 60)
     }
 
     pub fn branch(&self, name: &str, commit: Oid) {

@@ -45,6 +45,9 @@ fn explain(status: ChangeStatus) -> &'static str {
         ChangeStatus::Repository => "read from the repository",
         ChangeStatus::Checkout => "read from the checkout of a job that was recorded",
         ChangeStatus::Service => "fetched from the service, since the repository lacks a commit",
+        ChangeStatus::Inferred => {
+            "inferred from the dates of the pull request's commits, since the merge that was built is gone"
+        }
         ChangeStatus::NotSought => "it was never looked up; harvest or record with --repo",
         ChangeStatus::NoCommit => "the source names no commit",
         ChangeStatus::NoBase => {
@@ -52,6 +55,12 @@ fn explain(status: ChangeStatus) -> &'static str {
         }
         ChangeStatus::NotInRepository => {
             "the commit or its files cannot be read; check that this is the project's repository, and that it is complete"
+        }
+        ChangeStatus::NoPullRequestRef => {
+            "the merge that was built is gone, and the repository lacks the pull request; use --clone, or a clone made with --mirror"
+        }
+        ChangeStatus::Rewritten => {
+            "the merge that was built is gone, and the pull request's commits have since been rebased, amended or replaced"
         }
         ChangeStatus::Gone => {
             "the commit or its base is neither in the repository nor on the service"

@@ -15,8 +15,10 @@ mod merge_results_by_test;
 mod read_history;
 mod split_jobs_by_environment;
 mod test_identities;
+mod tested_merges;
 
 pub use build_index::BuildIndex;
 pub use live::{JobQuery, LiveIndex};
 pub(super) use merge_results_by_test::NamedResults;
 pub(super) use test_identities::TestIdentities;
+pub use tested_merges::TestedMerge;

@@ -83,6 +83,7 @@ impl JobSummary {
             facts.commit = facts.commit.or(printed.commit.clone());
             facts.branch = facts.branch.or(printed.branch.clone());
             facts.pull_request = facts.pull_request.or(printed.pull_request);
+            facts.merge = facts.merge.or(printed.merge.clone());
         }
         let job_ids: BTreeSet<_> = files.logs().filter_map(|log| log.job.job_id).collect();
         let mixed = job_ids.len() > 1

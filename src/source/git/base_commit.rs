@@ -1,10 +1,13 @@
 //! Chooses the base commit that a build's change is measured from. The choice may depend on earlier
 //! builds, but never on later ones.
 
+use failfirst_extractors::PullRequestMerge;
 use foldhash::{HashMap, HashSet};
+use jiff::Timestamp;
 
+use super::pull_request::Heads;
 use super::{Commit, Repo};
-use crate::store::BuildRecord;
+use crate::store::{BuildRecord, ChangeStatus};
 
 /// The references that may name the default branch, in the order to try them.
 const DEFAULT_BRANCHES: [&str; 6] =
@@ -52,6 +55,44 @@ impl<'a> BaseFinder<'a> {
             true => self.merge_base(build, head),
             false => self.built_ancestor(build, head),
         }
+    }
+
+    /// Returns the base and the last commit of the pull request in a service's merge, if the log
+    /// names that commit and the repository has it.
+    pub fn of_merge(
+        &mut self,
+        build: &BuildRecord,
+        merge: &PullRequestMerge,
+    ) -> Option<(Commit, Commit)> {
+        let head = self.repo.find_by_id(merge.head.as_ref()?)?;
+        let base = match merge.target.as_ref().and_then(|id| self.repo.find_by_id(id)) {
+            Some(target) => self.repo.git.merge_base(head, target).ok(),
+            None => self.merge_base(build, head),
+        };
+        Some((base?, head))
+    }
+
+    /// Infers the base and the last commit that pull request `number` had when `build` started.
+    /// No commit from the one to the other is dated after `start`.
+    pub fn infer(
+        &mut self,
+        build: &BuildRecord,
+        number: u64,
+        start: Timestamp,
+    ) -> Result<(Commit, Commit), ChangeStatus> {
+        let Heads { then, now } = self.repo.pull_request_heads(number, start)?;
+        let base = self.merge_base(build, then);
+        // If all of the request's commits were replaced, the search by date ends in its target.
+        let mainline = &self.mainlines.get(&build.target_branch);
+        let is_on_target = |commit| mainline.is_some_and(|mainline| mainline.contains(commit));
+        if base == Some(then) || is_on_target(&then) && !is_on_target(&now) {
+            return Err(ChangeStatus::Rewritten);
+        }
+        let base = base.ok_or(ChangeStatus::NoBase)?;
+        self.repo
+            .is_made_by(base, then, start)
+            .then_some((base, then))
+            .ok_or(ChangeStatus::Rewritten)
     }
 
     /// Returns the commit last pushed to a build's branch or, for a pull request, to its target.

@@ -1,15 +1,17 @@
 //! Reads what a build changed from a git repository.
 //!
 //! A change is the difference between a base commit and a later commit or the working tree.
-//! `base_commit` chooses the base, `diff` and `working_tree` compute the change, and `line_mapping`
-//! translates it to the commit at which coverage was measured. All reading uses git2. Only `remote`
-//! uses the network, and it runs the user's `git` to do so.
+//! `base_commit` chooses the base, `pull_request` infers a commit that no log names, `diff` and
+//! `working_tree` compute the change, and `line_mapping` translates it to the commit at which
+//! coverage was measured. All reading uses git2. Only `remote` uses the network, and it runs the
+//! user's `git` to do so.
 
 mod ancestry;
 mod base_commit;
 mod diff;
 mod error;
 mod line_mapping;
+mod pull_request;
 mod remote;
 mod repo;
 mod working_tree;

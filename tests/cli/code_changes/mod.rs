@@ -4,6 +4,7 @@
 mod base_commits;
 mod checkout;
 mod diffs_from_ci_services;
+mod pull_request_merges;
 mod seeded_faults;
 
 use serde_json::Value;
