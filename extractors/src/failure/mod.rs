@@ -1,6 +1,19 @@
 //! Why a test failed: the kind of failure, its exception and its signature.
+//!
+//! A parser gives what its runner printed about one failure to a [`FailureText`], which reads the
+//! `exception` and each `frame` in it. From those come the failure's `kind` and `signature`.
+
+mod exception;
+mod frame;
+mod kind;
+mod plain_words;
+mod signature;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use text::FailureText;
 
 /// Why one test case failed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

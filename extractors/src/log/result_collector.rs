@@ -92,12 +92,19 @@ impl TestList {
     /// Records the verdict from an entry of the runner's final list of failed or skipped tests, or
     /// adds the test if it is new. The list has each test once, so two entries of one name are two
     /// tests.
-    pub(super) fn merge_list_entry(&mut self, name: &str, verdict: Verdict, line: u64) {
+    pub(super) fn merge_list_entry(
+        &mut self,
+        name: &str,
+        verdict: Verdict,
+        line: u64,
+    ) -> &mut Test {
         let unlisted = self.with_name(name).filter(|(_, test)| !test.is_listed);
         let best = unlisted
             .min_by_key(|(_, test)| (test.verdict != Some(verdict), test.verdict.is_some()));
         let index = best.map(|(index, _)| index);
-        self.merge(index, name, verdict, line).is_listed = true;
+        let test = self.merge(index, name, verdict, line);
+        test.is_listed = true;
+        test
     }
 
     /// Marks each test whose name recurs, at index `first_retry` or later, as an attempt that was
@@ -200,8 +207,13 @@ impl TestList {
             None => passed == 0 && !self.announces,
         };
         let results = self.entries.into_iter().filter_map(|test| {
-            let Test { name, verdict, seconds, flaky, retried, .. } = test;
-            Some(TestResult { seconds, flaky, retried, partial, ..result(&name, verdict?) })
+            let Test { name, verdict, seconds, flaky, retried, failure, .. } = test;
+            let mut result =
+                TestResult { seconds, flaky, retried, partial, ..result(&name, verdict?) };
+            if let Some(failure) = failure.filter(|_| flaky || result.verdict == Verdict::Failed) {
+                failure.add_to(&mut result, None);
+            }
+            Some(result)
         });
         out.add_run(format, results.collect(), closing, self.seconds);
     }

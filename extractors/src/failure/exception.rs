@@ -1,0 +1,106 @@
+//! One exception of a failure, and the recognition of exception types.
+
+use super::frame::Frame;
+
+/// The most bytes of a message that are kept.
+pub(super) const MAX_MESSAGE_BYTES: usize = 1000;
+
+/// The most lines of a message that are kept.
+const MAX_MESSAGE_LINES: u8 = 5;
+
+/// The longest name of a type.
+const MAX_TYPE_BYTES: usize = 200;
+
+/// The endings that show a name to be an exception's, wherever it is printed.
+const TYPE_ENDINGS: &[&str] = &["Exception", "Error", "Failure", "Throwable", "Warning"];
+
+/// An exception, or a failure that the runner gives no type.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Exception {
+    pub(super) type_name: Option<String>,
+    /// The first lines of the message, without their indentation.
+    pub(super) message: String,
+    message_lines: u8,
+    /// The innermost frame in the project's own code.
+    pub(super) thrown_at: Option<Frame<String>>,
+}
+
+impl Exception {
+    /// Replaces the type and message with those of a line such as `TypeError: empty cart`.
+    /// `is_expected` says that the runner prints a type at this place.
+    pub(super) fn start(&mut self, line: &str, is_expected: bool) {
+        let (type_name, message) = split_type(line, is_expected).unzip();
+        self.type_name = type_name.map(str::to_owned);
+        self.message.clear();
+        self.message_lines = 0;
+        self.add_to_message(message.unwrap_or(line));
+    }
+
+    /// Adds a line to the message, unless that is full.
+    pub(super) fn add_to_message(&mut self, line: &str) {
+        let room = MAX_MESSAGE_BYTES.saturating_sub(self.message.len() + 1);
+        if self.message_lines < MAX_MESSAGE_LINES && !line.is_empty() && room > 0 {
+            if self.message_lines > 0 {
+                self.message.push('\n');
+            }
+            self.message.push_str(&line[..line.floor_char_boundary(room)]);
+            self.message_lines =
+                if line.len() > room { MAX_MESSAGE_LINES } else { self.message_lines + 1 };
+        }
+    }
+
+    /// Returns whether neither a type nor a message is known.
+    pub(super) fn is_empty(&self) -> bool {
+        self.type_name.is_none() && self.message.is_empty()
+    }
+
+    /// Returns the type without its package or module, or an empty string.
+    pub(super) fn simple_name(&self) -> &str {
+        simple_name(self.type_name.as_deref().unwrap_or_default())
+    }
+}
+
+fn simple_name(name: &str) -> &str {
+    name.rsplit(['.', ':', '\\', '$', '+']).next().unwrap_or(name)
+}
+
+/// Splits a line into the type that it starts with and the message, as in `TypeError: empty cart`,
+/// .NET's `System.Exception : empty cart` or Node's `AssertionError [ERR_ASSERTION]: no`.
+pub(super) fn split_type(line: &str, is_expected: bool) -> Option<(&str, &str)> {
+    let (word, rest) = line.split_once(' ').unwrap_or((line, ""));
+    let (name, message) = match word.strip_suffix(':') {
+        Some(name) => (name, rest),
+        None if rest.is_empty() => (word, rest),
+        None if rest.starts_with("[ERR_") => (word, rest.split_once("]:")?.1),
+        None => (word, rest.strip_prefix(':')?),
+    };
+    is_type_name(name, is_expected).then(|| (name, message.trim_start()))
+}
+
+/// Returns whether `name` is an exception's type. Types are published while messages are not, so a
+/// word of a message must not pass for one. `is_expected` says that the runner prints a type at
+/// this place, so that any name in a type's style will do.
+pub(super) fn is_type_name(name: &str, is_expected: bool) -> bool {
+    let is_identifier = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && part.bytes().filter(u8::is_ascii_digit).count() <= 3
+    };
+    let mut parts = name.split("::").flat_map(|part| part.split(['.', '\\', '$', '+']));
+    if name.len() > MAX_TYPE_BYTES || !parts.all(is_identifier) {
+        return false;
+    }
+    let simple = simple_name(name);
+    let is_qualified = simple.len() < name.len();
+    if !simple.starts_with(|c: char| c.is_ascii_uppercase()) {
+        // Python has `socket.timeout` and `re.error`.
+        return is_expected && is_qualified && (simple.ends_with("error") || simple == "timeout");
+    }
+    let is_camel_case = simple.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && simple.bytes().any(|byte| byte.is_ascii_lowercase());
+    let in_java_package = ["java.", "javax.", "org.", "com.", "net.", "io."];
+    TYPE_ENDINGS.iter().any(|ending| simple.ends_with(ending)) && simple != "Failure"
+        || name.starts_with("Errno::")
+        || is_camel_case
+            && (is_expected || in_java_package.iter().any(|start| name.starts_with(start)))
+}
