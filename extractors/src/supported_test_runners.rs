@@ -52,4 +52,28 @@ const RUNNERS: &[Runner] = &[
     Runner::new("mocha", "--reporter spec", "--reporter xunit --reporter-option output=report.xml"),
     Runner::new("rspec", "--format documentation", "--format RspecJunitFormatter --out report.xml"),
     Runner::new("minitest", "--verbose", "the JUnitReporter of minitest-reporters"),
+    Runner::new("vitest", "--reporter=verbose", "--reporter=junit --outputFile=report.xml"),
+    Runner::new("node", "--test-reporter=spec", "--test-reporter=junit"),
+    Runner::new("tap", "no filter on its output", "pipe it through a converter, such as tap-junit"),
+    Runner::new("prove", "no --QUIET", "--formatter TAP::Formatter::JUnit"),
+    Runner::new("karma", "--reporters spec, with logLevel INFO", "karma-junit-reporter"),
+    Runner::new("jasmine", "a report, since it cannot name passes", "jasmine-reporters"),
+    Runner::new("phpunit", "--testdox", "--log-junit report.xml"),
+    Runner::new(
+        "junit",
+        "a report, since it cannot name passes",
+        "run it from Ant, Maven or Gradle",
+    ),
+    Runner::new(
+        "sbt",
+        r#"testOptions += Tests.Argument(TestFrameworks.JUnit, "-v")"#,
+        "it writes them to target/test-reports",
+    ),
+    Runner::new("scalatest", "-o, without its N, C or X", "-u FOLDER"),
+    Runner::new(
+        "xctest",
+        "no -quiet",
+        "xcpretty --report junit, or swift test --xunit-output FILE",
+    ),
+    Runner::new("exunit", "a report, since its --trace is not read", "junit_formatter"),
 ];

@@ -19,12 +19,17 @@ mod ctest;
 mod discarded_run_markers;
 mod dispatch;
 mod duplicate_runs;
+mod exunit;
 mod failed_test_reruns;
+mod failure_list;
 mod go;
 mod gradle;
 mod gtest;
+mod jasmine;
 mod jest;
 mod job;
+mod junit_text;
+mod karma;
 mod lazy_regex;
 mod line_scanner;
 mod minitest;
@@ -34,18 +39,23 @@ mod nunit;
 mod parser;
 mod parser_output;
 mod partial_test_result;
+mod phpunit;
 mod prefilter;
 mod progress_dots;
 mod pytest;
 mod result_collector;
 mod rspec;
+mod sbt;
 mod service_notices;
 mod suite_headings;
 mod surefire;
+mod tap;
 mod text_parsing;
 mod unittest;
+mod vitest;
 mod vstest;
 mod wrapper_commands;
+mod xctest;
 mod xunit;
 
 pub use discarded_run_markers::{RUN_BEGINS, RUN_DISCARDED};
@@ -77,8 +87,20 @@ const FORMATS: &[Format] = &[
     xunit::FORMAT,
     nunit::V2,
     nunit::V3,
+    vitest::FORMAT,
+    tap::PROVE,
+    tap::STREAM,
+    tap::NODE_SPEC,
+    xctest::FORMAT,
+    karma::FORMAT,
     mocha::FORMAT,
     rspec::FORMAT,
     minitest::FORMAT,
+    phpunit::FORMAT,
+    junit_text::FORMAT,
+    sbt::SBT,
+    sbt::SCALATEST,
+    jasmine::FORMAT,
+    exunit::FORMAT,
     progress_dots::FORMAT,
 ];

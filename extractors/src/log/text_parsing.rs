@@ -1,7 +1,8 @@
 //! Helpers that parse the pieces of runners' lines: counts, durations, quotes and names.
 
-use crate::Totals;
+use super::suite_headings::truncate_name;
 use crate::number::{self, DecimalMark};
+use crate::{Granularity, TestResult, Totals, Verdict};
 
 /// Faster `split_once` and `rsplit_once` for short lines. The standard ones prepare a two-way
 /// search at every call, which takes longer than the search itself.
@@ -158,4 +159,25 @@ pub(super) fn is_dotted_name(text: &str) -> bool {
         }
     };
     text.chars().all(fits) && !starts_part
+}
+
+/// Joins a suite and a case into one name for a `TestList`. No line of a log has the separator.
+pub(super) fn join_name(suite: &str, case: &str) -> String {
+    [truncate_name(suite), "\0", case].concat()
+}
+
+/// Returns a function that builds the result of a test whose name is from `join_name`.
+pub(super) fn joined_case(level: Granularity) -> impl Fn(&str, Verdict) -> TestResult {
+    move |name, verdict| {
+        let (suite, case) = name.split_once('\0').unwrap_or(("", name));
+        TestResult::of_case(suite, case, verdict, level)
+    }
+}
+
+/// Splits a line such as `✓ adds` into the value of its mark in `marks`, and the text after it.
+pub(super) fn split_mark<'a, T: Copy>(text: &'a str, marks: &[(char, T)]) -> Option<(T, &'a str)> {
+    let mut chars = text.chars();
+    let first = chars.next()?;
+    let &(_, value) = marks.iter().find(|&&(mark, _)| mark == first)?;
+    Some((value, chars.as_str().strip_prefix(' ')?))
 }

@@ -1,0 +1,6 @@
+<?php
+
+class PageTest extends PHPUnit\Framework\TestCase
+{
+    public function testRenders(): void { $this->assertTrue(true); }
+}
