@@ -98,8 +98,13 @@ pub(super) struct Frame<Text> {
 }
 
 impl<'a> Frame<&'a str> {
-    /// Parses what follows `at ` in a trace of the JVM, .NET or Node.
+    /// Parses a frame of the JVM, .NET or Node, which starts with `at`.
     pub(super) fn parse_at(text: &'a str) -> Option<Self> {
+        // xUnit.net puts the place first, as in `Tests.cs(9,0): at`.
+        let after_place = || {
+            text.split_once(' ').filter(|(place, _)| place.ends_with("):"))?.1.strip_prefix("at ")
+        };
+        let text = text.strip_prefix("at ").or_else(after_place)?;
         let Some((call, place)) = text.split_once('(') else {
             return Some(Self { file: without_line(text)?, function: "" });
         };
@@ -117,9 +122,8 @@ impl<'a> Frame<&'a str> {
             return native.or(is_mono.then_some(Self { file: "", function: call }));
         };
         // Node names an anonymous function after its receiver, and Jest after the call in it.
-        let is_anonymous = ["Object.", "Context.", "Test.", "UserContext.", "to"]
-            .iter()
-            .any(|start| call.starts_with(start))
+        let is_anonymous = ["test", "spec"].iter().any(|word| file.contains(word))
+            || call.starts_with("Object.")
             || call.contains('<');
         Some(Self { file, function: if is_anonymous { "" } else { call } })
     }

@@ -23,6 +23,9 @@ const TIMEOUT_MESSAGES: &[&str] = &[
     "execution timed out after",
 ];
 
+/// The starts of the messages of Ant and pytest-xdist for a test that killed its process.
+const CRASH_MESSAGES: &[&str] = &["forked java vm exited abnormally", "worker 'gw"];
+
 /// Parts of the types of failed assertions and of mocks' failed expectations.
 const ASSERTION_TYPES: &[&str] = &[
     "Assert",
@@ -46,6 +49,9 @@ pub(super) fn of(exception: &Exception) -> Option<FailureKind> {
             exception.message.get(..start.len()).is_some_and(|s| s.eq_ignore_ascii_case(start))
         })
     };
+    if starts_with_any(CRASH_MESSAGES) {
+        return Some(FailureKind::Crash);
+    }
     let name = exception.simple_name();
     // `Failed` is pytest's. Another type with such a message is the time-out of some library.
     let is_plain = matches!(name, "" | "Error" | "Exception" | "Failed");

@@ -4,15 +4,21 @@
 //! So whatever could be a credential is left out, which also leaves out most of what varies between
 //! failures with one cause.
 
-/// Parts of the words, in lower case, after which a credential may follow.
+/// The endings, in lower case, of the words after which a credential may follow.
 const BEFORE_SECRETS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
     "pass",
     "pwd",
+    "pin",
     "secret",
     "token",
     "key",
     "credential",
     "auth",
+    "authorization",
     "bearer",
     "basic",
     "cookie",
@@ -67,24 +73,27 @@ pub(super) fn without_values(line: &str, brackets: &[char]) -> String {
     rest
 }
 
-/// Returns the space-separated parts of `text`, up to the first that may announce a credential, and
-/// without URLs and the values of assignments and options.
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = &str> {
-    let mut is_over = false;
+/// Returns the space-separated parts of `text`, without URLs, the values of assignments and
+/// options, and the `reach` parts after one that may announce a credential.
+pub(super) fn tokens(text: &str, reach: usize) -> impl Iterator<Item = &str> {
+    let mut to_skip = 0_usize;
     let mut in_value = false;
     text.split_whitespace().filter(move |token| {
         let opens_value = token.contains('=') || token.len() > 1 && token.starts_with('-');
-        let is_kept = !(is_over || in_value || opens_value || token.contains('@'));
+        let is_kept = !(to_skip > 0 || in_value || opens_value || token.contains('@'));
         in_value = (in_value || opens_value) && !token.ends_with([',', ';', ':', ')']);
-        let is_address = token.contains('/');
-        is_over |= !is_address && may_precede_secret(token);
+        let is_path = token.contains('/');
+        to_skip =
+            if !is_path && may_precede_secret(token) { reach } else { to_skip.saturating_sub(1) };
         is_kept && !token.contains("://")
     })
 }
 
 fn may_precede_secret(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    BEFORE_SECRETS.iter().any(|word| text.contains(word))
+    text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        BEFORE_SECRETS.iter().any(|ending| word.ends_with(ending) || singular.ends_with(ending))
+    })
 }
 
 /// Returns a token without its punctuation, if it is an ordinary word or the name of a Java class.

@@ -40,6 +40,62 @@ const GENERIC_TYPES: &[&str] = &[
     "DivideByZero",
 ];
 
+/// The types, without `Exception` or `Error`, whose cause only the message tells.
+const BROAD_TYPES: &[&str] = &[
+    "",
+    "Throwable",
+    "Runtime",
+    "Standard",
+    "System",
+    "Application",
+    "IllegalState",
+    "IllegalArgument",
+    "InvalidOperation",
+    "Argument",
+    "Value",
+    "Range",
+    "Syntax",
+    "Format",
+    "IO",
+    "OS",
+    "UnsupportedOperation",
+    "NotSupported",
+    "NotImplemented",
+    "Timeout",
+    "Interrupted",
+    "Execution",
+    "InvocationTarget",
+    "ConcurrentModification",
+    "StopIteration",
+    "SystemExit",
+    "CalledProcess",
+    "Import",
+    "ModuleNotFound",
+    "FileNotFound",
+];
+
+/// The starts of stock messages that come without a type.
+const GENERIC_MESSAGES: &[&str] = &[
+    "called `",
+    "index out of bounds",
+    "attempt to ",
+    "explicit panic",
+    "internal error: entered",
+    "not implemented",
+    "not yet implemented",
+    "C++ exception",
+    "Unknown C++ exception",
+    "For input string",
+    "NullPointer",
+    "ClassCast",
+    "Cannot read propert",
+    "thrown: ",
+];
+
+/// The number of words of a test's name that are left out after one such as `password`. Leaving
+/// out all would merge the tests of anything to do with logging in.
+const SECRET_REACH_IN_NAMES: usize = 2;
+
 /// The words after which an assertion's message shows the values that it compared.
 const BEFORE_VALUES: &[&str] =
     &["expected", "expecting", "actual", "got", "want", "wanted", "was", "received", "but"];
@@ -60,14 +116,22 @@ impl Cause<'_> {
     pub(super) fn signature(&self) -> String {
         let type_name = self.root.simple_name();
         let mut parts = self.message_words();
-        let is_specific = parts.len() >= MIN_SPECIFIC_WORDS
-            && matches!(self.root_kind, Some(FailureKind::Error | FailureKind::Setup))
-            && !GENERIC_TYPES.iter().any(|generic| type_name.contains(generic));
+        let is_specific = self.is_specific(parts.len());
         parts.push(format!("type {type_name}"));
         if !is_specific {
             self.add_place(&mut parts);
         }
         format!("{:016x}", fnv1a(parts.join("\n").as_bytes()))
+    }
+
+    /// Returns whether the type and this many `words` of the message identify a cause.
+    fn is_specific(&self, words: usize) -> bool {
+        let name = self.root.simple_name();
+        let stem = name.trim_end_matches("Exception").trim_end_matches("Error");
+        matches!(self.root_kind, Some(FailureKind::Error | FailureKind::Setup))
+            && (words >= MIN_SPECIFIC_WORDS || !BROAD_TYPES.contains(&stem))
+            && !GENERIC_TYPES.iter().any(|generic| name.contains(generic))
+            && !GENERIC_MESSAGES.iter().any(|start| self.root.message.starts_with(start))
     }
 
     /// Returns the plain words of the message's first line, in lower case.
@@ -77,7 +141,9 @@ impl Cause<'_> {
             line = line.replace(self.case, "%");
         }
         let line = without_values(&line, &['<', '>', '[', ']', '{', '}']);
-        let words = tokens(&line).filter_map(plain).filter(|&w| w != self.case && w != self.suite);
+        let words = tokens(&line, usize::MAX)
+            .filter_map(plain)
+            .filter(|&w| w != self.case && w != self.suite);
         let mut words: Vec<_> = words.take(MAX_WORDS).map(str::to_lowercase).collect();
         if self.root_kind != Some(FailureKind::Error) {
             let values = words.iter().position(|word| BEFORE_VALUES.contains(&word.as_str()));
@@ -95,12 +161,19 @@ impl Cause<'_> {
                 return;
             }
         }
-        for name in [self.suite, self.case] {
+        // Go joins a subtest's title to its parent with `/`, and its words with `_`.
+        let case = match self.case.split_once('/') {
+            Some((parent, title)) => format!("{parent} {}", title.replace(['/', '_'], " ")),
+            None => self.case.to_owned(),
+        };
+        for name in [self.suite, &case] {
             let name = without_values(name, &['(', ')', '[', ']', '{', '}']).replace('%', "");
             // The digits of an identifier tell tests apart, whereas those in a title are data.
-            let is_title = name.trim().contains(' ');
-            let is_data = |token: &str| is_title && token.contains(|c: char| c.is_ascii_digit());
-            parts.extend(tokens(&name).filter(|token| !is_data(token)).map(str::to_owned));
+            let is_kept = |&(index, token): &(usize, &str)| {
+                index == 0 || !token.contains(|c: char| c.is_ascii_digit())
+            };
+            let words = tokens(&name, SECRET_REACH_IN_NAMES).enumerate().filter(is_kept);
+            parts.extend(words.map(|(_, word)| word.to_owned()));
         }
     }
 }

@@ -9,8 +9,9 @@ use super::text_parsing::FastSplit;
 use super::{
     ClosingTotal, Format, Interest, Line, Output, Parser, Trigger, failed_test_reruns, pattern,
 };
+use crate::failure::FailureText;
 use crate::number::{self, DecimalMark};
-use crate::{Granularity, TestResult, Totals, Verdict};
+use crate::{FailureKind, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "ctest",
@@ -184,12 +185,16 @@ impl Run {
         self.disabled += u64::from(disabled);
 
         let mut result = TestResult::of_case(name, name, verdict, Granularity::Case);
+        failure(status).iter().for_each(|failure| failure.add_to(&mut result, None));
         let index = match self.indexes.get(&id) {
             // With --repeat, the last attempt is the verdict.
             Some(&index) if self.results[index].suite == name => {
                 let earlier = &self.results[index];
                 result.flaky = earlier.flaky || earlier.failures != result.failures;
                 result.seconds = earlier.seconds;
+                if result.verdict == Verdict::Passed {
+                    result.failure_details.clone_from(&earlier.failure_details);
+                }
                 self.results[index] = result;
                 index
             }
@@ -245,6 +250,25 @@ fn split_status(rest: &str) -> Option<(&str, &str)> {
     ));
     let found = name_and_status.captures(rest)?;
     Some((found.get(1)?.as_str(), found.get(2)?.as_str().trim_start()))
+}
+
+/// Returns the failure that a status such as `***Exception: SegFault  0.01 sec` shows. `***Failed`
+/// is any exit status, and says nothing of the cause.
+fn failure(status: &str) -> Option<FailureText> {
+    let reason = status.strip_prefix("***")?.split("  ").next()?;
+    let kind = match reason {
+        _ if reason.starts_with("Timeout") => FailureKind::Timeout,
+        _ if reason.starts_with("Exception") => FailureKind::Crash,
+        "Not Run" => FailureKind::Setup,
+        _ => return None,
+    };
+    let mut failure = FailureText::default();
+    failure.set_kind(kind);
+    // It is the test's own program that is missing, so the reason alone identifies no cause.
+    if kind != FailureKind::Setup {
+        failure.message_line(reason.trim_start_matches("Exception:"));
+    }
+    Some(failure)
 }
 
 fn trailing_seconds(text: &str) -> Option<f64> {

@@ -4,7 +4,8 @@ use super::text_parsing::{FastSplit, parse_seconds, split_count, split_duration}
 use super::{
     ClosingTotal, Format, Interest, Line, Output, Parser, Test, TestList, Trigger, nested_runs,
 };
-use crate::{Granularity, TestResult, Totals, Verdict};
+use crate::failure::FailureText;
+use crate::{FailureKind, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "gtest",
@@ -31,6 +32,8 @@ struct GoogleTest {
     /// Whether Busted's closing list of errors has begun.
     lists_errors: bool,
     has_listed_errors: bool,
+    /// The last failure that has been printed since a line with a tag.
+    failure: Option<Box<FailureText>>,
     /// The tests and the total of the earlier iterations of `--gtest_repeat`.
     earlier: Option<(Vec<Test>, Totals)>,
 }
@@ -38,19 +41,26 @@ struct GoogleTest {
 impl Parser for GoogleTest {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         match split_tag(text) {
-            Some((tag, rest)) => self.read_tagged(tag, rest, number, out),
+            Some((tag, rest)) => {
+                self.read_tagged(tag, rest, number, out);
+                self.failure = None;
+            }
             None if self.ran.is_some() => {
                 if text.starts_with("Repeating all tests (iteration ") && !text.contains(" 1)") {
                     self.repeat();
                 }
             }
             None => {
+                self.read_failure(text);
                 // In CTest's own log, this line is the verdict on a program that died.
                 let died = (text == "Test Failed.").then_some((Verdict::Failed, None));
                 if let Some(test) = self.tests.running()
                     && let Some((verdict, seconds)) = died.or_else(|| busted_outcome(text))
                 {
                     (test.verdict, test.seconds) = (Some(verdict), seconds);
+                    if died.is_some() {
+                        test.failure_text().set_kind(FailureKind::Crash);
+                    }
                 }
             }
         }
@@ -118,10 +128,31 @@ impl GoogleTest {
                     _ => Verdict::Skipped,
                 };
                 let name = name.cut(", where ").map_or(name, |(name, _)| name);
+                let failure = self.failure.take();
                 self.open_run(out);
-                self.tests.end(name, verdict, line).seconds = seconds;
+                let test = self.tests.end(name, verdict, line);
+                (test.seconds, test.failure) = (seconds, failure);
             }
             _ => {}
+        }
+    }
+
+    /// Reads a line that may start a failure, as `cart_test.cc:9: Failure` does, or continue one.
+    fn read_failure(&mut self, text: &str) {
+        if let Some(place) = text.strip_suffix(": Failure") {
+            let failure = self.failure.insert(Box::default());
+            failure.hint_kind(FailureKind::Assertion);
+            // An exception's place is `unknown file`.
+            match place.rsplit_once(':') {
+                Some((file, _)) if !file.contains(' ') => failure.set_file(file),
+                Some(_) => {}
+                None => failure.hint_kind(FailureKind::Error),
+            }
+        } else if let Some(failure) = &mut self.failure {
+            if text.ends_with(" thrown in SetUp().") || text.ends_with(" thrown in TearDown().") {
+                failure.set_kind(FailureKind::Setup);
+            }
+            failure.message_line(text);
         }
     }
 

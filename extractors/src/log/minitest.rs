@@ -5,7 +5,7 @@ use super::{
     ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, nested_runs,
     suite_headings,
 };
-use crate::{Granularity, TestResult, Totals, Verdict};
+use crate::{FailureKind, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "minitest",
@@ -31,6 +31,10 @@ struct Minitest {
     tests: TestList,
     /// The verdict in a heading such as `1) Failure:`, whose test is named on the next line.
     heading: Option<Verdict>,
+    /// The kind of failure in the last heading.
+    kind: Option<FailureKind>,
+    /// Whether the message or trace of the test that was named last is being printed.
+    in_failure: bool,
     /// The latest line that can be the heading of a class, with minitest-reporters.
     class: String,
     /// The number of `Finished in` lines that no total has followed yet. parallel_tests adds a sum
@@ -45,6 +49,17 @@ struct Minitest {
 impl Parser for Minitest {
     fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let Line { number, text, after_blank } = line;
+        self.in_failure &= !after_blank && !text.starts_with("Finished ") && total(text).is_none();
+        if self.in_failure
+            && let Some(test) = self.tests.just_failed()
+        {
+            let failure = test.failure_text();
+            if failure.is_empty() && self.kind == Some(FailureKind::Error) {
+                failure.exception_line(text);
+            } else {
+                failure.line(text);
+            }
+        }
         if let Some(total) = total(text) {
             if self.is_open || self.finished > 0 || !self.has_emitted {
                 self.emit(Some((total, number)), out);
@@ -79,7 +94,9 @@ impl Parser for Minitest {
 impl Minitest {
     fn read(&mut self, text: &str, line: u64) {
         if let Some(name) = parse_test_unit_failure(text) {
-            self.tests.merge_mention(&name, Verdict::Failed, line);
+            let failure = self.tests.merge_mention(&name, Verdict::Failed, line).failure_text();
+            failure.hint_kind(kind_of(text));
+            failure.line(text.cut("): ").map_or("", |(_, message)| message));
             return;
         }
         if let Some((case, verdict, seconds)) = parse_reporter_line(text) {
@@ -88,12 +105,19 @@ impl Minitest {
             return;
         }
         match split_numbered(text.trim_start()).map_or(text, |(_, rest)| rest) {
-            "Failure:" | "Error:" => self.heading = Some(Verdict::Failed),
+            word @ ("Failure:" | "Error:") => {
+                (self.heading, self.kind) = (Some(Verdict::Failed), Some(kind_of(word)));
+            }
             "Skipped:" => self.heading = Some(Verdict::Skipped),
             _ => match self.heading.zip(listed_name(text)) {
-                Some((verdict, name)) => {
+                Some((verdict, (name, file))) => {
                     self.heading = None;
-                    self.tests.merge_mention(&name, verdict, line);
+                    let test = self.tests.merge_mention(&name, verdict, line);
+                    self.in_failure = verdict == Verdict::Failed && test.failure.is_none();
+                    if let Some(kind) = self.kind.filter(|_| self.in_failure) {
+                        test.failure_text().set_kind(kind);
+                        test.failure_text().set_file(file);
+                    }
                 }
                 None => _ = self.read_verbose(text, line),
             },
@@ -140,6 +164,11 @@ impl Minitest {
     }
 }
 
+/// Returns the kind of failure under a heading that starts with `Failure` or `Error`.
+fn kind_of(heading: &str) -> FailureKind {
+    if heading.starts_with("Error") { FailureKind::Error } else { FailureKind::Assertion }
+}
+
 fn opens_run(text: &str) -> bool {
     text.starts_with("Run options: ") && text.contains("--seed ")
         || matches!(text, "# Running:" | "# Running tests:")
@@ -148,14 +177,23 @@ fn opens_run(text: &str) -> bool {
 }
 
 /// Parses a failed or skipped test's name: `CartTest#test_adds [test/cart_test.rb:6]:`, or before
-/// Minitest 5.0, `test_adds(CartTest):`.
-fn listed_name(text: &str) -> Option<String> {
+/// Minitest 5.0, `test_adds(CartTest):`. Returns the file too, or an empty string.
+fn listed_name(text: &str) -> Option<(String, &str)> {
     let name = text.strip_suffix(':')?;
     let located = name.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
-    let name = located.filter(|(_, source)| source.contains(':')).map_or(name, |(name, _)| name);
+    let located = located.and_then(|(name, source)| Some((name, source.rsplit_once(':')?.0)));
+    let (name, file) = located.unwrap_or((name, ""));
+    // The place is the assertion's, which can be in a helper.
+    let file = if ["_test.rb", "_spec.rb"].iter().any(|end| file.ends_with(end))
+        || file.contains("/test_") && !file.contains("helper")
+    {
+        file
+    } else {
+        ""
+    };
     match name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
-        Some((case, suite)) if case.starts_with("test") => Some(format!("{suite}#{case}")),
-        _ => name.contains('#').then(|| name.to_owned()),
+        Some((case, suite)) if case.starts_with("test") => Some((format!("{suite}#{case}"), file)),
+        _ => name.contains('#').then(|| (name.to_owned(), file)),
     }
 }
 

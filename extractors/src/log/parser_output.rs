@@ -141,6 +141,12 @@ impl Output {
             test.count += repeat.count;
             test.failures += repeat.failures;
             test.skipped += repeat.skipped;
+            test.failure_details.extend(
+                repeat
+                    .failure_details
+                    .into_iter()
+                    .take(usize::from(test.failures == repeat.failures)),
+            );
             test.flaky =
                 can_be_flaky && test.failures > 0 && test.count > test.failures + test.skipped;
         }

@@ -26,6 +26,8 @@ pub(super) struct TestList {
     /// entries. It is filled on demand, since most runs never need it.
     indexes: HashMap<String, usize>,
     indexed: usize,
+    /// The index of the test that was last added or given a verdict.
+    latest: usize,
     /// Whether the runner names each test as it starts, so that passing tests are named too.
     announces: bool,
     /// Whether passes are known only from a list of some tests, such as the slowest.
@@ -65,6 +67,7 @@ impl TestList {
     pub(super) fn add(&mut self, name: &str, verdict: Option<Verdict>, line: u64) -> &mut Test {
         self.announces |= verdict.is_none();
         let index = self.entries.len();
+        self.latest = index;
         self.entries.push(Test { name: name.to_owned(), verdict, line, ..Test::default() });
         &mut self.entries[index]
     }
@@ -122,9 +125,16 @@ impl TestList {
     /// Merges a verdict into the test at index `at`, or with `None`, adds a test.
     fn merge(&mut self, at: Option<usize>, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let Some(index) = at else { return self.add(name, Some(verdict), line) };
+        self.latest = index;
         let test = &mut self.entries[index];
         test.verdict = test.verdict.max(Some(verdict));
         test
+    }
+
+    /// Returns the test that was last added or given a verdict, if it has failed. Most runners print
+    /// why right after naming it.
+    pub(super) fn just_failed(&mut self) -> Option<&mut Test> {
+        self.entries.get_mut(self.latest).filter(|test| test.verdict == Some(Verdict::Failed))
     }
 
     /// Returns the latest test of this name.

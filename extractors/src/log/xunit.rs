@@ -3,7 +3,7 @@
 
 use super::text_parsing::{Counts, FastSplit, parse_seconds};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
-use crate::{Totals, Verdict, dotnet_result_parsing};
+use crate::{FailureKind, Totals, Verdict, dotnet_result_parsing};
 
 pub(super) const FORMAT: Format = Format {
     name: "xunit-console",
@@ -17,6 +17,8 @@ struct XUnit {
     is_open: bool,
     tests: TestList,
     in_summary: bool,
+    /// Whether the message or trace of the test that failed last is being printed.
+    in_failure: bool,
     /// The sum of the per-assembly totals in xUnit.net's summary, and the line number of the first.
     closing: ClosingTotal,
 }
@@ -24,6 +26,12 @@ struct XUnit {
 impl Parser for XUnit {
     fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
         let words = text.trim_start();
+        self.in_failure &= words != "Output:" && text.starts_with("      ");
+        if self.in_failure
+            && let Some(test) = self.tests.just_failed()
+        {
+            test.failure_text().line(text);
+        }
         if words.contains("[xUnit.net ") {
             // These lines are printed under `dotnet test`, which prints the results itself.
         } else if let Some(total) = assembly_total(words).filter(|_| self.in_summary) {
@@ -70,7 +78,14 @@ impl XUnit {
         match rest.split_once(']') {
             Some(("STARTING", "")) => _ = self.tests.add(name, None, line),
             Some(("PASS", "")) => _ = self.tests.end(name, Verdict::Passed, line),
-            Some(("FAIL", "")) => _ = self.tests.end(name, Verdict::Failed, line),
+            Some(("FAIL", "")) => {
+                // Only an assertion's message has no type before it.
+                self.tests
+                    .end(name, Verdict::Failed, line)
+                    .failure_text()
+                    .hint_kind(FailureKind::Assertion);
+                self.in_failure = true;
+            }
             Some(("SKIP", "")) => _ = self.tests.end(name, Verdict::Skipped, line),
             Some(("FINISHED", time)) => {
                 if let Some(test) = self.tests.find(name) {

@@ -110,7 +110,12 @@ proptest! {
                 lines.insert(position + 1, line);
             }
         }
-        prop_assert_eq!(comparable(log(&(lines.join("\n") + "\n"))), comparable(log(&text)), "{}", name);
+        let [noisy, plain] = [log(&(lines.join("\n") + "\n")), log(&text)].map(|mut got| {
+            // Noise inside a failure's message is part of it.
+            got.results.iter_mut().for_each(|result| result.failure_details.clear());
+            comparable(got)
+        });
+        prop_assert_eq!(noisy, plain, "{}", name);
     }
 
     #[test]

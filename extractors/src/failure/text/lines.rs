@@ -2,17 +2,22 @@
 
 use super::FailureText;
 use crate::FailureKind;
-use crate::failure::exception::{Exception, split_type};
+use crate::failure::exception::{Exception, is_type_name, split_type};
 use crate::failure::frame::{Frame, without_line};
 
 /// The starts of the lines that name an exception's cause, on the JVM, in .NET and in Node.
 const CAUSES: &[&str] = &["Caused by:", "---> ", "----> ", "---- ", "-------- ", "[cause]: "];
+
+/// The starts of NUnit's messages for a failed set-up or tear-down.
+const FIXTURES: &[&str] = &["SetUp : ", "TearDown : ", "OneTimeSetUp: "];
 
 /// The part of a failure's text that is being read.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) enum State {
     #[default]
     Message,
+    /// Text that the runner prints before the exception.
+    BeforeType,
     /// The source that RSpec quotes, and the message after it, which may start with a type.
     AfterSource,
     Frames,
@@ -30,8 +35,10 @@ impl FailureText {
         let text = line.trim_ascii();
         let indent = line.len() - line.trim_ascii_start().len();
         match self.state {
-            _ if text.is_empty() => return,
+            _ if text.is_empty() || is_download_progress(text) => return,
             State::Ended => return,
+            State::BeforeType if split_type(text, false).is_none() => return,
+            State::BeforeType => self.state = State::Message,
             State::Suppressed(depth) if indent >= depth => return,
             State::Suppressed(_) => self.state = State::Frames,
             _ => {}
@@ -39,8 +46,7 @@ impl FailureText {
         if self.read_python(text, indent) {
             return;
         }
-        let at = text.strip_prefix("at ").and_then(Frame::parse_at);
-        if let Some(frame) = at.or_else(|| Frame::parse_ruby(text)) {
+        if let Some(frame) = Frame::parse_at(text).or_else(|| Frame::parse_ruby(text)) {
             self.state = State::Frames;
             self.add_outer_frame(frame);
         } else if let Some(cause) = cause(text) {
@@ -48,31 +54,36 @@ impl FailureText {
             self.root.insert(Exception::default()).start(cause, false);
         } else if indent > 0 && text.starts_with("Suppressed: ") {
             self.state = State::Suppressed(indent);
-        } else if is_quoted_source(text) {
+        } else if is_quoted_source(text) || text == "Stack Trace:" {
             self.state = State::Frames;
-        } else if !self.read_panic(text) && self.state != State::Frames {
+        } else if self.read_panic(text) {
+        } else if self.state != State::Frames {
             self.read_message(text);
+        } else if split_type(text, false).is_some() {
+            // The causes that follow are another exception's.
+            self.state = State::Ended;
         }
     }
 
     fn read_message(&mut self, text: &str) {
         let exception = self.root.as_mut().unwrap_or(&mut self.thrown);
-        if exception.is_empty() && text.starts_with("Failure/Error:") {
-            self.state = State::AfterSource;
-            self.hinted = Some(FailureKind::Assertion);
-        } else if self.state == State::AfterSource
-            && text.strip_suffix(':').is_some_and(is_ruby_class)
-        {
+        if self.state == State::AfterSource && text.strip_suffix(':').is_some_and(is_ruby_class) {
             self.state = State::Message;
             exception.start(text, true);
-        } else if !exception.is_empty() {
+        } else if !exception.is_empty() || self.is_panic {
             exception.add_to_message(text);
-        } else if let Some((file, message)) = split_go_log(text) {
-            exception.start(message, false);
+        } else if text.starts_with("Failure/Error:") {
+            self.state = State::AfterSource;
             self.hinted = Some(FailureKind::Assertion);
-            self.add_outer_frame(Frame { file, function: "" });
-        } else {
-            exception.start(text, false);
+        } else if let Some((file, message)) = split_go_log(text) {
+            exception.add_to_message(message);
+            self.hinted = Some(FailureKind::Assertion);
+            self.thrown_in(file);
+        } else if let Some(rest) = FIXTURES.iter().find_map(|start| text.strip_prefix(start)) {
+            self.in_fixture = true;
+            exception.start(rest, false);
+        } else if !(text.starts_with("Test method ") && text.ends_with(" threw exception:")) {
+            exception.start(text.strip_prefix("Uncaught ").unwrap_or(text), false);
         }
     }
 
@@ -100,8 +111,9 @@ impl FailureText {
         };
         (self.thrown, self.root) = (Exception::default(), None);
         self.thrown.add_to_message(message);
+        (self.hinted, self.is_panic) = (Some(FailureKind::Error), true);
         if let Some(file) = without_line(place) {
-            self.add_outer_frame(Frame { file, function: "" });
+            self.thrown_in(file);
         }
         true
     }
@@ -110,7 +122,16 @@ impl FailureText {
 /// Returns the exception on a line that names a cause.
 fn cause(text: &str) -> Option<&str> {
     let cause = CAUSES.iter().find_map(|start| text.strip_prefix(start))?.trim_start();
-    split_type(cause, false).map(|_| cause)
+    // Gradle prints the exception on the next line.
+    (cause.is_empty() || split_type(cause, false).is_some()).then_some(cause)
+}
+
+/// Returns whether a line is like `4/5 KB`, which Maven prints for one module while another's tests
+/// run.
+fn is_download_progress(text: &str) -> bool {
+    let is_amount = |c: char| c.is_ascii_digit() || " /.kKMB".contains(c);
+    text.ends_with('B')
+        && (text.starts_with("Progress (") || text.contains('/') && text.chars().all(is_amount))
 }
 
 /// Returns whether a line is the source that Jest quotes, such as `> 3 | expect(total)`.
@@ -122,7 +143,7 @@ fn is_quoted_source(text: &str) -> bool {
 
 /// Returns whether a name in RSpec's message is a class, and not a heading such as `Diff`.
 fn is_ruby_class(name: &str) -> bool {
-    !name.contains(' ') && name.bytes().filter(u8::is_ascii_uppercase).count() > 1
+    is_type_name(name, name.bytes().filter(u8::is_ascii_uppercase).count() > 1)
 }
 
 /// Splits `cart_test.go:11: got 4` into the file and the message.

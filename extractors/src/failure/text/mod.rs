@@ -26,6 +26,7 @@ pub(crate) struct FailureText {
     state: lines::State,
     python: python::State,
     in_fixture: bool,
+    is_panic: bool,
     stated: Option<FailureKind>,
     hinted: Option<FailureKind>,
     file: Option<String>,
@@ -35,7 +36,8 @@ impl FailureText {
     /// Reads a failure as a report gives it. Any part may be empty, and `type_name` is ignored
     /// unless it is the name of a type. `trace` is the stack trace or the element's text.
     pub(crate) fn of_report(type_name: &str, message: &str, trace: &str) -> Self {
-        let mut text = Self::default();
+        let is_pytest = trace.starts_with("E   ") || trace.contains("\nE   ");
+        let mut text = if is_pytest { Self::of_pytest() } else { Self::default() };
         text.lines(trace);
         if text.thrown.type_name.is_none() && !message.trim().is_empty() {
             let mut given = Self::default();
@@ -54,6 +56,52 @@ impl FailureText {
             text.thrown.type_name = Some(type_name.to_owned());
         }
         text
+    }
+
+    /// Starts a failure whose lines are ignored until one names an exception's type.
+    pub(crate) fn awaiting_type() -> Self {
+        Self { state: lines::State::BeforeType, ..Self::default() }
+    }
+
+    /// Forgets the lines read so far, and keeps the kind and the file.
+    pub(crate) fn restart(&mut self) {
+        let Self { stated, hinted, file, .. } = std::mem::take(self);
+        *self = Self { stated, hinted, file, ..Self::default() };
+    }
+
+    /// Reads a first line on which the runner prints an exception's type, if there is one.
+    pub(crate) fn exception_line(&mut self, line: &str) {
+        self.thrown.start(line.trim(), true);
+    }
+
+    /// Adds a line to the message as it is, even if it looks like a type or a frame.
+    pub(crate) fn message_line(&mut self, line: &str) {
+        self.thrown.add_to_message(line.trim());
+    }
+
+    /// Records the file in which the latest exception was thrown, where the runner prints no trace.
+    pub(crate) fn thrown_in(&mut self, file: &str) {
+        self.add_outer_frame(Frame { file, function: "" });
+    }
+
+    /// Ignores any further lines.
+    pub(crate) fn end(&mut self) {
+        self.state = lines::State::Ended;
+    }
+
+    /// Returns whether a Rust panic has been read.
+    pub(crate) fn is_panic(&self) -> bool {
+        self.is_panic
+    }
+
+    /// Returns whether the message is over, since a frame or the end of the text has been read.
+    pub(crate) fn is_past_message(&self) -> bool {
+        matches!(self.state, lines::State::Frames | lines::State::Ended)
+    }
+
+    /// Returns whether the text names an exception's type or has a frame.
+    pub(crate) fn has_trace(&self) -> bool {
+        self.thrown.type_name.is_some() || self.root.is_some() || self.is_past_message()
     }
 
     /// Reads each line of `text`.
@@ -123,7 +171,9 @@ impl FailureText {
     fn kind(&self) -> Option<FailureKind> {
         use FailureKind::{Crash, Setup, Timeout};
         match (self.stated, kind::of(&self.thrown)) {
-            (Some(kind @ (Crash | Setup | Timeout)), _) | (_, Some(kind @ Timeout)) => Some(kind),
+            (Some(kind @ (Crash | Setup | Timeout)), _) | (_, Some(kind @ (Crash | Timeout))) => {
+                Some(kind)
+            }
             _ if self.in_fixture => Some(Setup),
             (stated, shown) => stated.or(shown).or(self.hinted),
         }

@@ -40,6 +40,12 @@ impl State {
 }
 
 impl FailureText {
+    /// Starts a failure whose lines are a traceback of pytest's, which quotes source code.
+    pub(crate) fn of_pytest() -> Self {
+        let python = State { layout: Layout::PytestSource, ..State::default() };
+        Self { python, ..Self::default() }
+    }
+
     /// Reads a line if it belongs to a traceback, and returns whether it does.
     pub(super) fn read_python(&mut self, text: &str, indent: usize) -> bool {
         let layout = self.python.layout;
@@ -52,6 +58,7 @@ impl FailureText {
             self.root.get_or_insert(cause);
             self.python.layout = if in_pytest { Layout::PytestSource } else { Layout::Message };
         } else if text == "Traceback (most recent call last):"
+            && (indent == 0 || !in_pytest)
             && (layout == Layout::Unknown && self.thrown.type_name.is_none() || self.is_empty())
         {
             self.thrown = Exception::default();
@@ -97,6 +104,9 @@ impl FailureText {
             }
             self.python.layout = Layout::PytestMessage;
             return true;
+        }
+        if self.is_empty() && text.starts_with("worker 'gw") {
+            self.thrown.start(text, false);
         }
         let (place, rest) = text.split_once(' ').unwrap_or((text, ""));
         let file = place.strip_suffix(':').and_then(without_line);

@@ -2,9 +2,10 @@
 //! case.
 
 use super::FORMAT_NAME;
+use crate::failure::FailureText;
 use crate::log::text_parsing::{Counts, FastSplit, is_dotted_name, parse_seconds};
 use crate::log::{Output, TestList, suite_headings};
-use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
+use crate::{DiagnosticKind, FailureKind, Granularity, TestResult, Totals, Verdict};
 
 /// The most test classes that are tracked as running at once. Several run at once when Ant's
 /// `<junit>` task has the `threads` attribute.
@@ -29,6 +30,8 @@ struct Class {
     counts: Totals,
     seconds: Option<f64>,
     cases: TestList,
+    /// Whether the trace of the case that failed last is being printed.
+    in_failure: bool,
     line: u64,
     /// Whether a formatter has printed `Testsuite:` for the class, so that another such heading
     /// starts a new run.
@@ -113,6 +116,7 @@ impl JUnit {
             counts,
             seconds: parse_seconds(duration),
             cases: TestList::default(),
+            in_failure: false,
             line,
             has_heading: std::mem::take(&mut self.has_heading),
         });
@@ -143,9 +147,18 @@ impl Class {
             let last = self.cases.last_mut().filter(|case| case.seconds.is_some());
             if let Some((case, verdict)) = last.zip(text.strip_prefix('\t').and_then(outcome)) {
                 case.verdict = Some(verdict);
+                self.in_failure = verdict == Verdict::Failed;
+            } else if self.in_failure
+                && let Some(case) = self.cases.just_failed()
+            {
+                // The message comes first, and again after the type.
+                case.failure
+                    .get_or_insert_with(|| Box::new(FailureText::awaiting_type()))
+                    .line(text);
             }
             return;
         };
+        self.in_failure = false;
         if let Some((name, duration)) = case.cut_last(" took ")
             && let Some(seconds) = parse_seconds(duration)
         {
@@ -162,7 +175,8 @@ impl Class {
             // The test that was running when its JVM died is `Class:method`.
             let crashed = name.strip_prefix(&self.name).and_then(|rest| rest.strip_prefix(':'));
             let name = crashed.or(method.map(|(method, _)| method)).unwrap_or(name);
-            self.cases.merge_mention(name, Verdict::Failed, line);
+            self.in_failure =
+                self.cases.merge_mention(name, Verdict::Failed, line).failure.is_none();
         }
     }
 
@@ -180,12 +194,17 @@ impl Class {
                 TestResult::of_case(suite, case, verdict, Granularity::Suite)
             });
         }
-        let failed = cases.entries.into_iter().filter(|case| case.verdict == Some(Verdict::Failed));
-        let result = TestResult {
-            seconds,
-            failed_cases: failed.map(|case| case.name).collect(),
-            ..TestResult::of_suite(name, counts, Granularity::Suite)
-        };
+        let mut result =
+            TestResult { seconds, ..TestResult::of_suite(name, counts, Granularity::Suite) };
+        for case in cases.entries.into_iter().filter(|case| case.verdict == Some(Verdict::Failed)) {
+            if let Some(mut failure) = case.failure {
+                if case.name == result.suite {
+                    failure.set_kind(FailureKind::Setup);
+                }
+                failure.add_to(&mut result, Some(&case.name));
+            }
+            result.failed_cases.push(case.name);
+        }
         out.add_run(FORMAT_NAME, vec![result], None, None);
     }
 }

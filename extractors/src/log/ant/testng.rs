@@ -2,6 +2,7 @@
 //! TestNG 7 not their classes.
 
 use super::FORMAT_NAME;
+use crate::failure::FailureText;
 use crate::log::text_parsing::{Counts, is_dotted_name};
 use crate::log::{Output, TestList};
 use crate::{Granularity, TestResult, Verdict};
@@ -16,7 +17,7 @@ pub(super) struct TestNg {
 impl TestNg {
     /// Reads a line of the TestNG task, and returns whether it was TestNG's own.
     pub(super) fn line(&mut self, text: &str, line: u64, out: &mut Output) -> bool {
-        let Some((word, rest)) = text.split_once(':') else { return false };
+        let (word, rest) = text.split_once(':').unwrap_or_default();
         let name = rest.trim_start();
         match word {
             "PASSED" => _ = self.tests.add(name, Some(Verdict::Passed), line),
@@ -30,7 +31,17 @@ impl TestNg {
             "Configuration Failures" if self.has_totals && !name.starts_with('0') => {
                 out.suite_failure(line, "a TestNG configuration method failed");
             }
-            _ => return word == "[TestNG] Running",
+            _ => {
+                if let Some(test) = self.tests.just_failed() {
+                    let failure =
+                        test.failure.get_or_insert_with(|| Box::new(FailureText::awaiting_type()));
+                    if word.ends_with(" CONFIGURATION") || text.starts_with("=====") {
+                        failure.end();
+                    }
+                    failure.line(text);
+                }
+                return word == "[TestNG] Running";
+            }
         }
         true
     }

@@ -1,5 +1,7 @@
 //! Parses the output of `cargo test`. A test's suite is the test program that holds it.
 
+use super::test_output;
+use crate::failure::FailureText;
 use crate::log::suite_headings::truncate_name;
 use crate::log::text_parsing::{Counts, FastSplit, parse_seconds, split_count};
 use crate::log::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
@@ -52,6 +54,10 @@ struct Run {
     /// The test names under the latest `failures:` heading, with their line numbers. libtest prints
     /// that heading twice, and the names under the last one are the failed tests.
     listed: Vec<(String, u64)>,
+    /// The name and failure of each test that printed one, in order.
+    outputs: Vec<(String, Box<FailureText>)>,
+    /// Whether the last of `outputs` is being printed.
+    in_output: bool,
     closing: ClosingTotal,
 }
 
@@ -172,6 +178,7 @@ impl Program {
 impl Run {
     fn line(&mut self, text: &str, number: u64) {
         self.has_died |= text.starts_with("error: test failed");
+        self.read_output(text);
         if text.ends_with("failures:") {
             self.in_failures = true;
             self.listed.clear();
@@ -189,6 +196,28 @@ impl Run {
         }
     }
 
+    /// Reads a test's captured output or, with `--nocapture`, its panic.
+    fn read_output(&mut self, text: &str) {
+        let name = if self.in_failures {
+            text.strip_prefix("---- ").and_then(|rest| rest.strip_suffix(" stdout ----"))
+        } else {
+            test_output::panicking_thread(text)
+        };
+        if let Some(name) = name {
+            self.outputs.truncate(MAX_LISTED);
+            self.outputs.push((name.to_owned(), Box::default()));
+            self.in_output = true;
+        }
+        let is_runner_s = || {
+            text == "failures:"
+                || !self.in_failures && (started(text).is_some() || outcome(text).0.is_some())
+        };
+        self.in_output = self.in_output && !is_runner_s();
+        if let Some((_, failure)) = self.outputs.last_mut().filter(|_| self.in_output) {
+            test_output::read(failure, text);
+        }
+    }
+
     fn emit(mut self, program: &Program, out: &mut Output) {
         match self.closing {
             Some((total, _)) => {
@@ -202,6 +231,11 @@ impl Run {
                 self.tests.infer_passes(total);
             }
             None => out.cut_off("cargo test"),
+        }
+        for (name, failure) in self.outputs {
+            if let Some(test) = self.tests.find(&name) {
+                test.failure = Some(failure);
+            }
         }
         self.tests.emit(FORMAT.name, self.closing, out, |name, verdict| TestResult {
             module: program.source.clone(),

@@ -3,6 +3,7 @@
 
 mod libtest;
 mod nextest;
+mod test_output;
 
 pub(super) use libtest::FORMAT as LIBTEST;
 pub(super) use nextest::FORMAT as NEXTEST;

@@ -1,8 +1,9 @@
 //! Parses the output of cargo-nextest. Suites and cases are named as in its JUnit report.
 
+use super::test_output;
 use crate::log::text_parsing::{Counts, FastSplit, parse_seconds, split_count};
 use crate::log::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
-use crate::{Granularity, TestResult, Totals, Verdict};
+use crate::{FailureKind, Granularity, TestResult, Totals, Verdict};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "nextest",
@@ -36,8 +37,15 @@ impl Parser for Nextest {
             self.emit(out);
         } else if self.is_open && is_interruption(text) {
             out.interrupted("nextest", number);
-        } else if self.is_open {
-            self.read_status(text, number);
+        } else if self.is_open
+            && self.read_status(text, number).is_none()
+            && let Some(test) = self.tests.just_failed()
+        {
+            let failure = test.failure_text();
+            if text == "failures:" || text.starts_with('─') || text.starts_with("Cancel") {
+                failure.end();
+            }
+            test_output::read(failure, text);
         }
         if self.is_open { Interest::AllLinesExclusive } else { Interest::Triggers }
     }
@@ -69,6 +77,13 @@ impl Nextest {
         } else {
             self.tests.add(name, Some(verdict), line)
         };
+        match status.rsplit(' ').next()? {
+            "TIMEOUT" | "TMT" => test.failure_text().set_kind(FailureKind::Timeout),
+            word if word.starts_with("SIG") || matches!(word, "ABORT" | "ABRT" | "SEGV") => {
+                test.failure_text().set_kind(FailureKind::Crash)
+            }
+            _ => {}
+        }
         // nextest accepts a later attempt's pass.
         (test.verdict, test.flaky) = (Some(verdict), is_retry && verdict == Verdict::Passed);
         test.seconds = test.seconds.into_iter().chain(parse_seconds(duration)).reduce(f64::max);

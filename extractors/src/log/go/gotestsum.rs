@@ -6,7 +6,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{JSON_FORMAT_NAME, TEXT_FORMAT_NAME, repeated_names, verdict_of};
+use super::{JSON_FORMAT_NAME, TEXT_FORMAT_NAME, repeated_names, test_log, verdict_of};
+use crate::failure::FailureText;
 use crate::log::parser_output::Checkpoint;
 use crate::log::text_parsing::{Counts, FastSplit, split_count, split_duration};
 use crate::log::{Output, TestList};
@@ -41,6 +42,7 @@ struct Attempt {
     /// have printed.
     is_listed: bool,
     line: u64,
+    failure: Option<Box<FailureText>>,
 }
 
 #[derive(Default)]
@@ -100,8 +102,25 @@ impl Gotestsum {
             return None;
         }
         let name = format!("{package} {case}");
-        self.pending.push(Attempt { name, round, verdict, seconds, is_listed, line });
+        self.pending.push(Attempt {
+            name,
+            round,
+            verdict,
+            seconds,
+            is_listed,
+            line,
+            failure: None,
+        });
         Some(())
+    }
+
+    /// Reads a line under an entry of the summary.
+    pub(super) fn read_log(&mut self, text: &str) {
+        if let Some(attempt) =
+            self.pending.last_mut().filter(|last| last.is_listed && test_log::is_log(text))
+        {
+            test_log::read(&mut attempt.failure, text);
+        }
     }
 
     /// Reads `DONE 19 tests, 2 skipped, 6 failures, 1 error in 0.002s`, or `DONE 2 runs, 20 tests`.
@@ -222,18 +241,21 @@ impl PassedThrough {
     }
 }
 
-/// Drops the summary's entries that repeat an attempt already printed.
-fn without_repeated_mentions(mut attempts: Vec<Attempt>) -> Vec<Attempt> {
-    let mut printed = HashSet::default();
-    attempts.retain(|attempt| {
+/// Merges each of the summary's entries into the attempt that it repeats, if that was printed.
+fn without_repeated_mentions(attempts: Vec<Attempt>) -> Vec<Attempt> {
+    let mut printed: HashMap<_, usize> = HashMap::default();
+    let mut kept: Vec<Attempt> = Vec::new();
+    for attempt in attempts {
         let key = (attempt.name.clone(), attempt.round, attempt.verdict as u8);
-        if attempt.is_listed {
-            return !printed.contains(&key);
+        if !attempt.is_listed {
+            printed.insert(key, kept.len());
+        } else if let Some(&index) = printed.get(&key) {
+            kept[index].failure = attempt.failure;
+            continue;
         }
-        printed.insert(key);
-        true
-    });
-    attempts
+        kept.push(attempt);
+    }
+    kept
 }
 
 /// Adds a passing attempt for each test that failed, and is not named again in gotestsum's later
@@ -251,6 +273,7 @@ fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
                 round,
                 verdict: Verdict::Passed,
                 seconds: None,
+                failure: None,
                 ..*attempt
             });
         }
@@ -261,8 +284,9 @@ fn add_unprinted_passes(attempts: &mut Vec<Attempt>, rounds: u64) {
 fn to_test_list(attempts: Vec<Attempt>) -> TestList {
     let mut tests = TestList::default();
     tests.names_some_passes = attempts.iter().all(|attempt| attempt.is_listed);
-    for Attempt { name, verdict, seconds, line, .. } in attempts {
-        tests.add(&name, Some(verdict), line).seconds = seconds;
+    for Attempt { name, verdict, seconds, line, failure, .. } in attempts {
+        let test = tests.add(&name, Some(verdict), line);
+        (test.seconds, test.failure) = (seconds, failure);
     }
     tests
 }

@@ -63,6 +63,7 @@ impl Events {
             "skip" => Some(Verdict::Skipped),
             "output" => {
                 if let Some(package) = self.running.get_mut(&**name) {
+                    (**test).clone_into(&mut package.printing);
                     package.read_output(output.trim_end(), line);
                 }
                 return;
@@ -81,7 +82,7 @@ impl Events {
                 std::mem::take(package).emit(FORMAT.name, name, Some(end), out);
                 self.running.remove(&**name);
             }
-            Some(verdict) => package.tests.end(test, verdict, line).seconds = seconds,
+            Some(verdict) => package.end_test(test, verdict, seconds, line),
         }
     }
 }

@@ -7,6 +7,7 @@
 mod gotestsum;
 mod json;
 mod repeated_names;
+mod test_log;
 mod text;
 
 pub(super) use json::FORMAT as JSON;
@@ -17,7 +18,7 @@ use super::TestList;
 use super::text_parsing::split_duration;
 use crate::log::Output;
 use crate::log::suite_headings::truncate_name;
-use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
+use crate::{DiagnosticKind, FailureKind, Granularity, TestResult, Verdict};
 
 const TEXT_FORMAT_NAME: &str = "go";
 const JSON_FORMAT_NAME: &str = "go-json";
@@ -34,6 +35,8 @@ struct Package {
     signal: Option<u64>,
     /// Whether the package timed out, and its panic is listing the tests that were still running.
     lists_timed_out: bool,
+    /// The name of the test that is printing, or empty.
+    printing: String,
 }
 
 /// How a Go package's tests ended, from the line that closes the package.
@@ -49,6 +52,11 @@ impl Package {
     /// timed-out test that it shows.
     fn read_output(&mut self, text: &str, line: u64) {
         if text.starts_with("panic: ") || text.starts_with("fatal error: ") {
+            // The panic of another goroutine is not the test's own.
+            let is_own = text.contains(" [recovered") && self.panic.is_none();
+            if is_own && let Some(test) = self.tests.find(&self.printing) {
+                test.failure.insert(Box::default()).line(text);
+            }
             self.panic.get_or_insert(line);
         } else if text.starts_with("signal: ") {
             self.signal = Some(line);
@@ -58,8 +66,32 @@ impl Package {
             let (name, seconds) = split_duration(text.trim_start());
             self.lists_timed_out = !text.starts_with("goroutine ");
             if seconds.is_some() && text.starts_with('\t') && !name.contains(' ') {
-                self.tests.end(name, Verdict::Failed, line).seconds = seconds;
+                let test = self.tests.end(name, Verdict::Failed, line);
+                test.seconds = seconds;
+                test.failure.insert(Box::default()).set_kind(FailureKind::Timeout);
             }
+        } else if self.is_log(text)
+            && let Some(test) = self.tests.find(&self.printing)
+        {
+            test_log::read(&mut test.failure, text);
+        }
+    }
+
+    /// Returns whether a line belongs to the log of the test that is printing.
+    fn is_log(&self, text: &str) -> bool {
+        !self.printing.is_empty() && self.panic.is_none() && test_log::is_log(text)
+    }
+
+    /// Records a test's verdict, and drops its log unless it failed.
+    fn end_test(&mut self, name: &str, verdict: Verdict, seconds: Option<f64>, line: u64) {
+        let test = self.tests.end(name, verdict, line);
+        test.seconds = seconds;
+        self.printing.clear();
+        if verdict == Verdict::Failed {
+            // Without `-v`, and before Go 1.14, the log follows the verdict.
+            self.printing.push_str(name);
+        } else {
+            test.failure = None;
         }
     }
 
@@ -87,9 +119,12 @@ impl Package {
         match end {
             Some(PackageEnd { verdict: Verdict::Skipped, .. }) => out.note_format(format),
             Some(PackageEnd { verdict, seconds, .. }) if !self.is_verbose => {
-                let cases = self.tests.entries.into_iter().map(|test| test.name).collect();
-                let result =
+                let cases = self.tests.iter().map(|test| test.name.clone()).collect();
+                let mut result =
                     TestResult::of_uncounted_suite(name, verdict == Verdict::Failed, cases);
+                for test in self.tests.iter() {
+                    test.failure.iter().for_each(|text| text.add_to(&mut result, Some(&test.name)));
+                }
                 out.add_uncounted(format, TestResult { seconds, ..result });
             }
             _ => {

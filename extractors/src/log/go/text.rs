@@ -49,13 +49,21 @@ impl Parser for GoTest {
             self.forget_command();
         } else if self.in_summary || matches!(text, "=== Failed" | "=== Skipped") {
             self.in_summary = true;
-            self.gotestsum.read_result(text, number);
+            if self.gotestsum.read_result(text, number).is_none() {
+                self.gotestsum.read_log(text);
+            }
+        } else if self.package.is_log(text) {
+            self.package.read_output(text, number);
+        } else if let Some(name) = text.strip_prefix("=== CONT").or(text.strip_prefix("=== NAME")) {
+            name.trim_start().clone_into(&mut self.package.printing);
         } else if let Some(name) = text.strip_prefix("=== RUN") {
             if self.has_exited {
                 self.end_nameless(out);
             }
             (self.package.is_verbose, self.is_verbose) = (true, true);
-            self.package.tests.add(name.trim_start_matches([':', ' ']), None, number);
+            let name = name.trim_start_matches([':', ' ']);
+            self.package.tests.add(name, None, number);
+            name.clone_into(&mut self.package.printing);
         } else if let Some((before, verdict, name, seconds)) = result(text) {
             // An indented result is a subtest's, or follows output, or is that of a run which a
             // test started. Without -v, only failures are printed.
@@ -63,9 +71,10 @@ impl Parser for GoTest {
                 || before.trim_ascii().is_empty() && name.contains('/')
                 || self.package.tests.running().is_some_and(|test| test.name == name);
             if is_own && (self.package.is_verbose || verdict == Verdict::Failed) {
-                self.package.tests.end(name, verdict, number).seconds = seconds;
+                self.package.end_test(name, verdict, seconds, number);
             }
         } else if matches!(text, "PASS" | "FAIL") {
+            self.package.printing.clear();
             self.has_exited = self.package.tests.last().is_some_and(|test| test.verdict.is_some());
         } else if text.starts_with(NO_TESTS) {
             self.package.is_verbose = true;
@@ -80,9 +89,10 @@ impl Parser for GoTest {
             self.package.read_output(text, number);
         }
         if self.package.tests.running().is_some() && !self.package.lists_timed_out {
-            return Interest::TriggersExclusive;
+            return Interest::AllLinesExclusive;
         }
-        Interest::all_lines_if(self.package.lists_timed_out)
+        let is_printing = self.in_summary || !self.package.printing.is_empty();
+        Interest::all_lines_if(self.package.lists_timed_out || is_printing)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {

@@ -4,6 +4,7 @@
 //! to standard error, which a service may show before or after the results. So totals are matched
 //! to tasks at the end, by their numbers of failures.
 
+mod failures;
 mod line_parsers;
 mod retries;
 
@@ -52,6 +53,9 @@ struct Gradle {
     totals: Vec<(String, Totals, u64)>,
     /// Whether the line is under a test's `STANDARD_OUT` or `STANDARD_ERROR`.
     in_test_output: bool,
+    /// Whether a failed test's exception may follow, and whether the test-logger plugin printed that
+    /// test.
+    failure_is_logged: Option<bool>,
     has_tasks: bool,
     has_test_tasks: bool,
     unfinished: bool,
@@ -74,6 +78,7 @@ impl Parser for Gradle {
         let Line { number, text, after_blank } = line;
         self.in_test_output = self.in_test_output && text.starts_with("    ")
             || self.current_runs_tests && line_parsers::opens_output(text);
+        let failure_is_logged = self.failure_is_logged.take();
         let joined = self.join_name(line);
         let text = joined.as_deref().unwrap_or(text);
         if let Some(task) = line_parsers::task_heading(text) {
@@ -101,15 +106,23 @@ impl Parser for Gradle {
         } else if let Some((name, verdict)) = line_parsers::event(text, self.has_tasks) {
             self.unfinished |= !self.build_ended;
             self.task().tests.add(name, Some(verdict), number);
+            self.failure_is_logged = (verdict == Verdict::Failed).then_some(false);
         } else if let Some((case, verdict, seconds)) = line_parsers::logged_test(text) {
             if self.current_runs_tests {
                 let name = format!("{} > {case}", self.class);
                 self.task().logged.add(&name, Some(verdict), number).seconds = seconds;
+                self.failure_is_logged = (verdict == Verdict::Failed).then_some(true);
             }
+        } else if let Some(is_logged) = failure_is_logged.filter(|_| text.starts_with("  ")) {
+            let Task { tests, logged, .. } = self.task();
+            let last = if is_logged { logged.last_mut() } else { tests.last_mut() };
+            last.into_iter().for_each(|test| failures::read_line(test, text));
+            self.failure_is_logged = failure_is_logged;
         } else if after_blank && !text.starts_with([' ', '\t']) {
             truncate_name(text).clone_into(&mut self.class);
         }
-        Interest::for_run(self.current_runs_tests && !self.build_ended, self.in_test_output)
+        let is_open = self.current_runs_tests && !self.build_ended;
+        Interest::for_run(is_open || self.failure_is_logged.is_some(), self.in_test_output)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {

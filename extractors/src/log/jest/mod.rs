@@ -4,14 +4,15 @@
 
 mod verbose_output;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use verbose_output::Tree;
 
 use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_count, split_indent};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, Trigger};
-use crate::{Granularity, TestResult, Totals, Verdict};
+use crate::failure::FailureText;
+use crate::{FailureKind, Granularity, TestResult, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "jest",
@@ -59,7 +60,10 @@ struct File {
     seconds: Option<f64>,
     tree: Tree,
     retried: HashSet<String>,
-    failed_cases: Vec<String>,
+    /// The name and text of each failure.
+    failures: Vec<(String, FailureText)>,
+    /// Whether the text of the last failure is being printed.
+    in_failure: bool,
     /// Whether the next line may continue the last failed test's name, from its `●` heading. It may
     /// until the failure's message begins.
     in_heading: bool,
@@ -115,21 +119,32 @@ impl Jest {
     fn end_file(&mut self) {
         let Some(mut file) = self.file.take() else { return };
         // A test gets a heading for each of its errors.
-        file.failed_cases.dedup();
-        let File { project, path, failed, seconds, tree, mut retried, failed_cases, .. } = file;
+        file.failures.dedup_by(|(later, _), (earlier, _)| later == earlier);
+        let File { project, path, failed, seconds, tree, mut retried, failures, .. } = file;
         // Any retried test that is not among the failures has passed.
-        failed_cases.iter().for_each(|case| _ = retried.remove(case));
+        failures.iter().for_each(|(case, _)| _ = retried.remove(case));
         if !tree.tests.is_empty() {
-            self.results.extend(tree.tests.into_iter().map(|test| TestResult {
-                module: project.clone(),
-                seconds: test.seconds,
-                flaky: test.verdict == Verdict::Passed && retried.contains(&test.name),
-                ..TestResult::of_case(&path, &test.name, test.verdict, Granularity::Case)
-            }));
-        } else if !file.would_not_run || !failed_cases.is_empty() {
+            let mut texts: HashMap<_, _> = failures.into_iter().rev().collect();
+            for test in tree.tests {
+                let mut result = TestResult {
+                    module: project.clone(),
+                    seconds: test.seconds,
+                    flaky: test.verdict == Verdict::Passed && retried.contains(&test.name),
+                    ..TestResult::of_case(&path, &test.name, test.verdict, Granularity::Case)
+                };
+                if test.verdict == Verdict::Failed
+                    && let Some(text) = texts.remove(&test.name)
+                {
+                    text.add_to(&mut result, None);
+                }
+                self.results.push(result);
+            }
+        } else if !file.would_not_run || !failures.is_empty() {
             // For a name with line breaks, only the first line is in `retried`.
             let flaky = !retried.is_empty() && !failed;
-            let result = TestResult::of_uncounted_suite(&path, failed, failed_cases);
+            let cases = failures.iter().map(|(case, _)| case.clone()).collect();
+            let mut result = TestResult::of_uncounted_suite(&path, failed, cases);
+            failures.iter().for_each(|(case, text)| text.add_to(&mut result, Some(case)));
             self.results.push(TestResult { module: project, seconds, flaky, ..result });
         }
     }
@@ -184,21 +199,31 @@ impl File {
         let (indent, words) = split_indent(text);
         self.tree.line(text, after_blank);
         let was_in_heading = std::mem::take(&mut self.in_heading);
+        self.in_failure &= indent >= 4 || was_in_heading;
         if let (2, Some(title)) = (indent, words.strip_prefix("● ")) {
+            self.in_failure = false;
             if title == "Test suite failed to run" {
                 self.would_not_run = true;
                 out.suite_failure(number, &format!("{} failed to run", self.path));
             } else if self.failed && title != "Console" && !title.starts_with("Cannot log after") {
-                self.failed_cases.push(title.replace(" › ", " "));
-                self.in_heading = true;
+                let mut text = FailureText::default();
+                text.set_file(&self.path);
+                // Jest leaves out the type of a plain `Error`.
+                text.hint_kind(FailureKind::Error);
+                self.failures.push((title.replace(" › ", " "), text));
+                (self.in_heading, self.in_failure) = (true, true);
             }
-        } else if let Some(case) = self.failed_cases.last_mut().filter(|_| was_in_heading) {
+        } else if let Some((case, failure)) = self.failures.last_mut().filter(|_| self.in_failure) {
             // The message under it is indented by four or more.
-            self.in_heading =
-                indent < 4 && !text.starts_with("Test Suites: ") && case.len() < MAX_TITLE_BYTES;
+            self.in_heading = was_in_heading
+                && indent < 4
+                && !text.starts_with("Test Suites: ")
+                && case.len() < MAX_TITLE_BYTES;
             if self.in_heading {
                 case.push(' ');
                 case.push_str(&words.replace(" › ", " "));
+            } else if indent >= 4 {
+                failure.line(text);
             }
         }
     }

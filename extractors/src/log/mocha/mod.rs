@@ -254,7 +254,7 @@ fn split_by_total(
     summary: Summary,
     out: &mut Output,
 ) -> (VecDeque<Entry>, VecDeque<Entry>) {
-    let Summary { total, line, mut listed, .. } = summary;
+    let Summary { total, line, mut listed, texts, .. } = summary;
     let mut passes = total.passed();
     let mut skips = total.skipped;
     let mut failures = total.failed;
@@ -273,6 +273,9 @@ fn split_by_total(
                     titles.len() > 1 && !(is_flat && entry.result.case == Some(titles.join(" ")))
                 }) {
                     entry.result = summary::failure(&titles);
+                }
+                if let Some(text) = texts.get(number as usize - 1) {
+                    text.add_to(&mut entry.result, None);
                 }
                 failures = number - 1;
                 true
@@ -297,8 +300,9 @@ fn split_by_total(
         let message = "more lines have a check mark than Mocha counts passes, so some may be the tests' own output";
         out.diagnose(DiagnosticKind::Unclear, spare_tick, message);
     }
-    for titles in listed.iter().filter(|titles| !titles.is_empty()) {
-        let result = summary::failure(titles);
+    for (titles, text) in listed.iter().zip(&texts).filter(|(titles, _)| !titles.is_empty()) {
+        let mut result = summary::failure(titles);
+        text.add_to(&mut result, None);
         kept.push_back(Entry { result, number: None, line, outer_headings: None });
     }
     (kept, earlier)

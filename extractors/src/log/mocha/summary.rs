@@ -1,6 +1,7 @@
 //! Parses the summary that every Mocha reporter ends with: the counts, one per line, and the list
 //! of failures.
 
+use crate::failure::FailureText;
 use crate::log::Line;
 use crate::log::text_parsing::{
     FastSplit, parse_seconds, split_count, split_indent, split_numbered,
@@ -14,6 +15,8 @@ pub(super) struct Summary {
     /// The failures in Mocha's list, each as the titles of its suites, outermost first, and then
     /// its own title.
     pub(super) listed: Vec<Vec<String>>,
+    /// The text under each failure of `listed`.
+    pub(super) texts: Vec<FailureText>,
     /// Whether the next line may hold another title of the last listed failure. Mocha prints one
     /// title per line, and ends the last with a colon.
     title_continues: bool,
@@ -32,7 +35,7 @@ impl Summary {
             let tests = count_of(counts, &[" passing", " tests complete", " test complete"])?;
             parse_seconds(duration).map(|_| Totals { tests, ..Totals::default() })?
         };
-        Some(Self { total, line, listed: Vec::new(), title_continues: false })
+        Some(Self { total, line, listed: Vec::new(), texts: Vec::new(), title_continues: false })
     }
 
     /// Reads a line, and returns whether it is still part of the summary.
@@ -42,6 +45,7 @@ impl Summary {
             |&(number, _): &(u64, &str)| indent == 2 && number == self.listed.len() as u64 + 1;
         if let Some((_, title)) = split_numbered(words).filter(is_next) {
             self.listed.push(Vec::new());
+            self.texts.push(FailureText::default());
             self.add_title(title);
         } else if self.title_continues && indent > 5 {
             self.add_title(words);
@@ -52,11 +56,27 @@ impl Summary {
             self.total += match (pending, count_of(words, &[" failing"])) {
                 (Some(tests), _) if skipped == 0 => Totals { tests, failed: 0, skipped: tests },
                 (_, Some(tests)) if failed == 0 => Totals { tests, failed: tests, skipped: 0 },
-                // An indented paragraph may be the next run's tree.
-                _ => return (self.listed.len() as u64) < failed || indent < 2 || !after_blank,
+                _ => {
+                    let in_message = self.read_failure(text, indent);
+                    // A less indented paragraph may be the next run's tree.
+                    let lists_more = (self.listed.len() as u64) < failed;
+                    return lists_more || in_message || indent < 2 || !after_blank;
+                }
             };
         }
         true
+    }
+
+    /// Reads a line under the last listed failure, and returns whether it is that failure's message
+    /// or first frame.
+    fn read_failure(&mut self, text: &str, indent: usize) -> bool {
+        let Some(failure) = self.texts.last_mut() else { return false };
+        let in_message = !failure.is_past_message() && !text.contains(['✓', '✔', '√']);
+        // Only the later lines of a message are not indented.
+        if indent > 0 || in_message && !failure.is_empty() {
+            failure.line(text);
+        }
+        in_message && indent >= 5
     }
 
     fn add_title(&mut self, title: &str) {

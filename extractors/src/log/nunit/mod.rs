@@ -14,7 +14,7 @@ pub(super) use v2::FORMAT as V2;
 pub(super) use v3::FORMAT as V3;
 
 use super::{ClosingTotal, Output, Test, TestList, pattern};
-use crate::{Verdict, dotnet_result_parsing};
+use crate::{FailureKind, Verdict, dotnet_result_parsing};
 
 /// One run of an NUnit console runner.
 #[derive(Default)]
@@ -28,6 +28,8 @@ struct Run {
     /// The set-up and tear-down failures. The list does not say whether each is a fixture's or a
     /// test's.
     fixture_failures: Vec<FixtureFailure>,
+    /// Whether the message or trace of the test that was listed last is being printed.
+    in_failure: bool,
     closing: ClosingTotal,
 }
 
@@ -47,7 +49,16 @@ impl Run {
     /// Reads an entry of a closing list, such as `2) Test Error : Shop.CartTests.Removes`.
     fn read_listed(&mut self, text: &str, line: u64) {
         let entry = pattern!(r"^ *[0-9]+(?<part>-[0-9]+)?\) (?<status>[A-Za-z ]+) : (?<name>.+)");
-        let Some(found) = entry.captures(text) else { return };
+        let Some(found) = entry.captures(text) else {
+            self.in_failure &= !matches!(text, "Run Settings" | "Tests Not Run:");
+            if self.in_failure
+                && let Some(test) = self.tests.just_failed()
+            {
+                test.failure_text().line(text);
+            }
+            return;
+        };
+        self.in_failure = false;
         let status = &found["status"];
         let name = &found["name"];
         let in_set_up = status.starts_with("SetUp");
@@ -56,7 +67,11 @@ impl Run {
         } else if let Some(verdict) = verdict_of(status) {
             // Each failed assertion of a test has an entry, as `2-1)` and `2-2)`.
             if found.name("part").is_none_or(|part| part.as_str() == "-1") {
-                self.tests.merge_list_entry(name, verdict, line);
+                let test = self.tests.merge_list_entry(name, verdict, line);
+                self.in_failure = verdict == Verdict::Failed;
+                if self.in_failure {
+                    test.failure_text().set_kind(kind_of(status));
+                }
             }
         }
     }
@@ -81,7 +96,9 @@ impl Run {
             (all_named && failures_named).then_some(Verdict::Passed)
         });
         let known = |test: &Test| {
-            Some(dotnet_result_parsing::result(&test.name, test.verdict.or(unlisted)?))
+            let mut result = dotnet_result_parsing::result(&test.name, test.verdict.or(unlisted)?);
+            test.failure.iter().for_each(|failure| failure.add_to(&mut result, None));
+            Some(result)
         };
         let results = self.tests.iter().filter_map(known).collect();
         out.add_run(format, results, self.closing, None);
@@ -95,7 +112,10 @@ impl Run {
         let mut never_set_up = HashSet::default();
         for FixtureFailure { name, in_set_up, line } in std::mem::take(&mut self.fixture_failures) {
             if !is_parent(&name) && (self.tests.find(&name).is_some() || unnamed > 0) {
-                self.tests.merge_mention(&name, Verdict::Failed, line);
+                self.tests
+                    .merge_mention(&name, Verdict::Failed, line)
+                    .failure_text()
+                    .set_kind(FailureKind::Setup);
                 unnamed = unnamed.saturating_sub(1);
                 continue;
             }
@@ -103,9 +123,12 @@ impl Run {
             out.suite_failure(line, &format!("the {stage} of {name} failed"));
             never_set_up.extend(in_set_up.then_some(name));
         }
-        for Test { name, verdict, .. } in self.tests.iter_mut() {
-            if verdict.is_none() && ancestors(name).any(|parent| never_set_up.contains(parent)) {
-                *verdict = Some(Verdict::Failed);
+        for test in self.tests.iter_mut() {
+            if test.verdict.is_none()
+                && ancestors(&test.name).any(|parent| never_set_up.contains(parent))
+            {
+                test.verdict = Some(Verdict::Failed);
+                test.failure_text().set_kind(FailureKind::Setup);
             }
         }
     }
@@ -116,6 +139,15 @@ fn ancestors(name: &str) -> impl Iterator<Item = &str> {
     const DEEPEST: usize = 32;
     let path = name.rfind('(').filter(|_| name.ends_with(')')).map_or(name, |open| &name[..open]);
     path.match_indices('.').take(DEEPEST).map(|(dot, _)| &name[..dot])
+}
+
+/// Returns the kind of failure that the status of a failed test stands for.
+fn kind_of(status: &str) -> FailureKind {
+    match status {
+        "Failed" | "Test Failure" => FailureKind::Assertion,
+        "Parent Failure" | "Invalid" | "NotRunnable" => FailureKind::Setup,
+        _ => FailureKind::Error,
+    }
 }
 
 fn verdict_of(status: &str) -> Option<Verdict> {

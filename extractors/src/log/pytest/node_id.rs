@@ -79,6 +79,13 @@ pub(super) fn from_title(file: &str, title: &str) -> String {
     format!("{file}::{}{parameters}", path.replace('.', "::"))
 }
 
+/// Returns the heading of a test's failure, given its node id.
+pub(super) fn title(id: &str) -> String {
+    let name = id.cut("::").map_or(id, |(_, name)| name);
+    let (path, parameters) = name.split_at(name.find('[').unwrap_or(name.len()));
+    path.replace("::()", "").replace("::", ".") + parameters
+}
+
 /// Returns a test's name as a result for its whole file lists it, given its pytest node id: `case`
 /// for a function, or `module.Class#case` for a method.
 pub(super) fn name_under_file(id: &str) -> String {

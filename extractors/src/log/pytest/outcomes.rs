@@ -34,3 +34,9 @@ pub(super) fn outcome_ending(text: &str) -> Option<&'static str> {
         words.find(|word| text.ends_with(word))
     }
 }
+
+/// Returns the outcome word that `text` starts with, if other text follows it.
+pub(super) fn outcome_starting(text: &str) -> Option<&'static str> {
+    let (first, _) = text.trim_start().split_once(' ')?;
+    OUTCOMES.iter().map(|&(word, _)| word).find(|&word| word == first && word != "FAIL")
+}

@@ -2,7 +2,7 @@
 //! `tests/test_cart.py ..F.s [ 62%]`.
 
 use crate::Totals;
-use crate::log::text_parsing::{FastSplit, split_count};
+use crate::log::text_parsing::{FastSplit, parse_seconds, split_count};
 
 /// The counts of a pytest session's tests by file, read from progress rows such as
 /// `tests/test_cart.py ..F.s`.
@@ -90,8 +90,15 @@ pub(super) fn is_row(text: &str) -> bool {
     progress.len() < text.len() && !progress.is_empty() && is_progress(progress)
 }
 
-/// Removes a closing `[ 62%]` or `[ 10/16]`.
+/// Removes a closing `[ 62%]` or `[ 10/16]`, or the duration that `console_output_style=times`
+/// prints instead.
 pub(super) fn without_percentage(text: &str) -> &str {
+    if text.ends_with(['s', 'm'])
+        && let Some((before, duration)) = text.cut_last("  ")
+        && parse_seconds(duration).is_some()
+    {
+        return before.trim_end();
+    }
     let progress = text.strip_suffix(']').and_then(|rest| rest.cut_last("["));
     match progress.and_then(|(before, inside)| Some((before, split_count(inside.trim_start())?.1)))
     {

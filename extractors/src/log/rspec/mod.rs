@@ -4,8 +4,10 @@
 //! `documentation_format` reads the passing ones from the documentation formatter.
 
 mod documentation_format;
+mod failures;
 
 use documentation_format::Tree;
+use failures::Failures;
 
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_indent, split_numbered};
 use super::{
@@ -59,6 +61,7 @@ struct RSpec {
     has_begun: bool,
     /// The examples that the closing lists name.
     listed: TestList,
+    failures: Failures,
     /// The examples that `--profile` lists, with their durations.
     timed: Vec<(String, Option<f64>)>,
     closing: ClosingTotal,
@@ -84,15 +87,23 @@ impl Parser for RSpec {
         if is_start && self.closing.is_none() {
             self.tree.clear();
         }
+        if self.section == Section::Failures && self.closing.is_none() {
+            self.failures.line(line);
+        } else {
+            self.failures.is_open = false;
+        }
         let mut is_example = false;
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
         } else if let Some((total, errors)) = total(words) {
             self.close(total, errors, number, out);
-        } else if let Some((_, name)) = words.strip_prefix("rspec ").and_then(|t| t.cut(" # ")) {
+        } else if let Some((location, name)) =
+            words.strip_prefix("rspec ").and_then(|t| t.cut(" # "))
+        {
             // These are the failures' true names, and come last.
             if self.closing.is_some() {
-                self.listed.add(name, Some(Verdict::Failed), number);
+                let failure = self.failures.take(location, name);
+                self.listed.add(name, Some(Verdict::Failed), number).failure = Some(failure);
             }
         } else if is_failure_filter(words) {
             self.begin_next_run(out);
@@ -128,7 +139,7 @@ impl Parser for RSpec {
             self.read_heading(text, out);
         }
         let in_tree = self.has_begun && self.section == Section::Tree && self.closing.is_none();
-        Interest::all_lines_if(in_tree || is_example)
+        Interest::all_lines_if(in_tree || is_example || self.failures.is_open)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -215,7 +226,13 @@ impl RSpec {
             }
             return;
         };
-        let mut tests = tree.examples(total, line, &listed).unwrap_or(listed);
+        let mut tests = match tree.examples(total, line, &listed) {
+            Some(mut examples) => {
+                failures::move_to_tree(listed, &mut examples);
+                examples
+            }
+            None => listed,
+        };
         // A profiled example passed if all failed and pending ones are named.
         let are_named = tests.names_all_but_passes(total);
         let has_room = tests.count(Verdict::Passed) == 0;

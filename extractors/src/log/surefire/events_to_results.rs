@@ -264,6 +264,8 @@ impl Run {
                 failures.extend(listed.iter().map(|entry| entry.case.clone()));
             } else if failures.is_empty() {
                 *failures = list.take(&class.name, counts.failed);
+            } else {
+                failures.iter_mut().for_each(|case| list.fill_in_text(case, &class.name));
             }
         }
         // On the JUnit Platform each round of reruns prints the class again, with the rerun methods
@@ -295,7 +297,7 @@ impl Class {
                 self.flaky = true;
                 false
             }
-            Some(Rerun::Failed) => seen.insert(case.clone()),
+            Some(Rerun::Failed) => seen.insert((case.class.clone(), case.method.clone())),
             None => true,
         });
         let spare_attempts = (before - failures.len()) as u64;
@@ -307,10 +309,15 @@ impl Class {
 
     fn into_result(self, module: Option<String>) -> TestResult {
         let ClassResult { counts, seconds, failures, .. } = self.printed;
-        let mut seen = HashSet::default();
-        let names = failures.iter().map(|case| case.name_under(&self.name));
-        let failed_cases = names.filter(|name| seen.insert(name.clone())).collect();
         let result = TestResult::of_suite(self.name, counts, Granularity::Suite);
-        TestResult { module, failed_cases, seconds, flaky: self.flaky, ..result }
+        let mut result = TestResult { module, seconds, flaky: self.flaky, ..result };
+        let mut seen = HashSet::default();
+        for case in failures {
+            let name = case.name_under(&result.suite);
+            if seen.insert(name.clone()) {
+                case.add_to(&mut result, name);
+            }
+        }
+        result
     }
 }

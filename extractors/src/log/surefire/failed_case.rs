@@ -2,14 +2,18 @@
 //! own way.
 
 use super::{after_log_level, is_class_name};
+use crate::failure::FailureText;
 use crate::log::text_parsing::FastSplit;
+use crate::{FailureKind, TestResult};
 
 /// A failed method. Either part can be missing: a failed `@BeforeClass` has no method.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub(super) struct FailedCase {
     /// The class's name, with or without its package.
     pub(super) class: Option<String>,
     pub(super) method: Option<String>,
+    /// The trace under the failure's header, or its message in the closing list.
+    pub(super) text: Box<FailureText>,
 }
 
 impl FailedCase {
@@ -20,7 +24,13 @@ impl FailedCase {
         let (_, kind) = rest.cut(" <<< ")?;
         let name = after_log_level(name.strip_suffix(' ')?.trim_end().trim_end_matches(" --"));
         let is_failure = kind.starts_with("FAILURE!") || kind.starts_with("ERROR!");
-        (is_failure && !name.is_empty()).then(|| Self::from_name(name))
+        let mut case = (is_failure && !name.is_empty()).then(|| Self::from_name(name))?;
+        case.text.hint_kind(if kind.starts_with('F') {
+            FailureKind::Assertion
+        } else {
+            FailureKind::Error
+        });
+        Some(case)
     }
 
     /// Parses a failure's name: `method(org.x.Class)`, `org.x.Class.method`, `org.x.Class` or
@@ -47,7 +57,20 @@ impl FailedCase {
     }
 
     pub(super) fn new(class: Option<&str>, method: Option<&str>) -> Self {
-        Self { class: class.map(str::to_owned), method: method.map(str::to_owned) }
+        Self {
+            class: class.map(str::to_owned),
+            method: method.map(str::to_owned),
+            text: Box::default(),
+        }
+    }
+
+    /// Adds the failure to its class's result, under `name`.
+    pub(super) fn add_to(mut self, result: &mut TestResult, name: String) {
+        if matches!(self.method.as_deref(), None | Some("initializationError")) {
+            self.text.set_kind(FailureKind::Setup);
+        }
+        self.text.add_to(result, Some(&name));
+        result.failed_cases.push(name);
     }
 
     /// Returns whether the failure names `suite` as its class.

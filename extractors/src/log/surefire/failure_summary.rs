@@ -6,7 +6,10 @@ use foldhash::HashMap;
 
 use super::failed_case::{FailedCase, simple_name, split_class, split_identifier};
 use super::{after_log_level, is_class_name};
+use crate::FailureKind;
+use crate::failure::FailureText;
 use crate::log::pattern;
+
 use crate::log::text_parsing::FastSplit;
 
 const MAX_ENTRIES: usize = 200_000;
@@ -38,6 +41,8 @@ pub(super) struct ClosingList {
     /// Which part of Surefire's final list is being read: `None` outside the list, `Some(true)`
     /// under the heading of flaky tests, and `Some(false)` under one of failed tests.
     flaky_heading: Option<bool>,
+    /// The kind of failure that the current heading stands for.
+    kind: Option<FailureKind>,
     /// The last test named on a line of its own, whose attempts may follow as `Run 1:`.
     candidate: Option<FailedCase>,
     entries: Vec<ListEntry>,
@@ -55,6 +60,8 @@ impl ClosingList {
             && let Some(found) = pattern!(HEADING).captures(text)
         {
             self.flaky_heading = Some(found.get(1).is_some());
+            let has_errors = ["Errors:", "in error:"].iter().any(|words| text.contains(words));
+            self.kind = Some(if has_errors { FailureKind::Error } else { FailureKind::Assertion });
             // Up to 2.14, the first entry shares the heading's line.
             found.get(2).map_or("", |rest| rest.as_str())
         } else if self.flaky_heading.is_some() {
@@ -82,7 +89,9 @@ impl ClosingList {
             let rerun =
                 Some(if self.flaky_heading == Some(true) { Rerun::Flaky } else { Rerun::Failed });
             self.entries.extend(self.candidate.take().map(|case| ListEntry { case, rerun }));
-        } else if let Some(case) = listed_case(entry) {
+        } else if let Some((mut case, message)) = listed_case(entry) {
+            case.text.line(message);
+            self.kind.into_iter().for_each(|kind| case.text.hint_kind(kind));
             self.entries.push(ListEntry { case, rerun: None });
         }
     }
@@ -94,14 +103,15 @@ impl ClosingList {
 }
 
 /// Parses an entry of the closing list: `method(org.x.Class): message`, or the later
-/// `Class>Parent.method:12 message`.
-fn listed_case(entry: &str) -> Option<FailedCase> {
+/// `Class>Parent.method:12 message`. Returns the case and the message.
+fn listed_case(entry: &str) -> Option<(FailedCase, &str)> {
     let later = || {
         let (class, rest) = split_class(entry)?;
         let rest = rest.strip_prefix('>').map_or(rest, |parent| split_identifier(parent).1);
         let (method, rest) = split_identifier(rest.strip_prefix(['.', '#'])?);
         let ends = rest.is_empty() || rest.starts_with([':', ' ']) || rest.starts_with("->");
-        (ends && !method.is_empty()).then(|| FailedCase::new(Some(class), Some(method)))
+        let message = rest.split_once(' ').map_or("", |(_, rest)| rest.trim_start_matches("» "));
+        (ends && !method.is_empty()).then(|| (FailedCase::new(Some(class), Some(method)), message))
     };
     let earlier = || {
         let (name, message) = entry.split_once(':').unwrap_or((entry, ""));
@@ -113,7 +123,8 @@ fn listed_case(entry: &str) -> Option<FailedCase> {
             && is_class_name(class)
             && (class != name || split_class(name).is_some());
         let is_apart = message.is_empty() || message.starts_with(' ');
-        (is_class && is_apart && !name.starts_with([' ', '('])).then(|| FailedCase::from_name(name))
+        (is_class && is_apart && !name.starts_with([' ', '(']))
+            .then(|| (FailedCase::from_name(name), message))
     };
     later().or_else(earlier)
 }
@@ -128,6 +139,8 @@ pub(super) struct ListIndex<'a> {
     /// The outcome of each rerun test, by simple class name and method. Each method is also stored
     /// under no class.
     reruns: HashMap<(Option<String>, String), Rerun>,
+    /// The text of each entry, by simple class name and method, or `None` if several share those.
+    texts: HashMap<(Option<String>, String), Option<&'a FailureText>>,
 }
 
 impl<'a> ListIndex<'a> {
@@ -136,6 +149,8 @@ impl<'a> ListIndex<'a> {
         for ListEntry { case, rerun } in listed {
             let class = case.class.as_deref().unwrap_or_default();
             index.untaken.entry(class).or_default().push_back(case);
+            let text = index.texts.entry(rerun_key(Some(class), case));
+            text.and_modify(|text| *text = None).or_insert(Some(&case.text));
             let Some(rerun) = *rerun else { continue };
             for class in [Some(class), None] {
                 // If a method is both flaky and failed, with different parameters, the failure
@@ -153,6 +168,17 @@ impl<'a> ListIndex<'a> {
         let name = if self.untaken.contains_key(class) { class } else { simple_name(class) };
         let Some(entries) = self.untaken.get_mut(name) else { return Vec::new() };
         (0..count).map_while(|_| entries.pop_front().cloned()).collect()
+    }
+
+    /// Gives a failure of the class `suite` its message from the list, if it has no trace.
+    pub(super) fn fill_in_text(&self, case: &mut FailedCase, suite: &str) {
+        if case.text.is_empty()
+            && let key = rerun_key(case.class.as_deref().or(Some(suite)), case)
+            && let Some(text) =
+                self.texts.get(&key).copied().flatten().filter(|text| !text.is_empty())
+        {
+            (*case.text).clone_from(text);
+        }
     }
 
     /// Returns whether a failed `case` of the class `suite` passed or failed in the end when

@@ -9,6 +9,7 @@ mod events;
 mod events_to_results;
 mod failed_case;
 mod failure_summary;
+mod failure_trace;
 mod interleaving;
 mod maven_build;
 mod nested_classes;

@@ -6,6 +6,7 @@ use super::counts_line::CountsLine;
 use super::events::{ClassResult, Confidence, Event, Start, Total};
 use super::failed_case::FailedCase;
 use super::failure_summary::ClosingList;
+use super::failure_trace::Trace;
 use super::{
     FORMAT_NAME, events_to_results, interleaving, is_class_name, is_packaged_class, maven_build,
     tree_reporter,
@@ -52,6 +53,7 @@ struct Surefire {
     after_ant_heading: bool,
     /// The indexes in `events` of the latest failing results, which failure lines refer to.
     failing: Vec<usize>,
+    trace: Trace,
     classes_seen: HashSet<String>,
     totals_seen: HashSet<Totals>,
     fingerprints: HashSet<events_to_results::Fingerprint>,
@@ -83,9 +85,10 @@ impl Parser for Surefire {
             || self.build.awaits_lines()
             || self.run_in_progress && self.tree.has_begun();
         if !follows && self.class_running && !self.build.parallel {
+            self.trace.close(&mut self.events);
             return Interest::TriggersExclusive;
         }
-        Interest::all_lines_if(follows)
+        Interest::all_lines_if(follows || self.trace.is_open())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -117,13 +120,19 @@ impl Surefire {
     }
 
     fn emit(&mut self, out: &mut Output) {
+        self.trace.close(&mut self.events);
         self.failing.clear();
         self.test_build = None;
         let runs = interleaving::assign_to_runs(std::mem::take(&mut self.events));
         events_to_results::emit(runs, self.build.has_crashed(), &mut self.fingerprints, out);
     }
 
-    fn read(&mut self, Line { number, text, .. }: Line<'_>) {
+    fn read(&mut self, line: Line<'_>) {
+        let Line { number, text, .. } = line;
+        let header = FailedCase::from_header(text);
+        if header.is_none() && self.trace.line(line, &mut self.events) {
+            return;
+        }
         self.closing_list.line(text);
         self.build.read_crashed(text);
         // Ant's tasks print the same lines.
@@ -131,11 +140,12 @@ impl Surefire {
             return;
         }
         if let Some(counts) = CountsLine::read(text) {
+            self.trace.close(&mut self.events);
             self.test_set = counts.report_file().map(str::to_owned).or(self.test_set.take());
             if !std::mem::take(&mut self.after_ant_heading) {
                 self.read_counts(&counts, number);
             }
-        } else if let Some(case) = FailedCase::from_header(text) {
+        } else if let Some(case) = header {
             self.attach(case);
         } else if self.run_in_progress
             && let Some(case) = self.tree.line(text)
@@ -254,6 +264,7 @@ impl Surefire {
     /// Adds a failed method to a recent class result that counts more failures than it has names
     /// for: the result of the method's own class if there is one, and otherwise the latest.
     fn attach(&mut self, case: FailedCase) {
+        self.trace.close(&mut self.events);
         let lacking = self.failing.iter().filter_map(|&event| match &self.events[event] {
             Event::Result(result) if (result.failures.len() as u64) < result.counts.failed => {
                 Some((event, result.class.as_deref()))
@@ -265,6 +276,7 @@ impl Surefire {
         if let Some(Event::Result(result)) = owner.map(|event| &mut self.events[event]) {
             result.failures.push(case);
         }
+        self.trace.open(owner);
     }
 }
 

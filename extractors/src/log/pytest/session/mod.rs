@@ -1,9 +1,10 @@
 //! Reads one pytest session, section by section.
 //!
 //! A [`Session`] first records what each section prints: `progress` reads the lines printed while
-//! tests run, and this module the closing sections. When the session ends, `results` combines those
+//! tests run, `failures` the tracebacks, and this module the other closing sections. When the session ends, `results` combines those
 //! records, and `rootdir` makes their paths relative to pytest's root folder.
 
+mod failures;
 mod progress;
 mod results;
 mod rootdir;
@@ -15,7 +16,7 @@ use super::outcomes::{OUTCOMES, subtest_outcome};
 use super::progress_rows::ProgressRows;
 use crate::Verdict;
 use crate::log::suite_headings::truncate_name;
-use crate::log::text_parsing::{FastSplit, is_dotted_name, parse_seconds};
+use crate::log::text_parsing::{FastSplit, parse_seconds};
 use crate::log::{ClosingTotal, Line, TestList};
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -62,6 +63,9 @@ pub(super) struct Session {
     /// The length of `tests` when the latest `RERUN` or `RETRY` outcome was read. If it has not
     /// changed, another such outcome is for the same test.
     rerun_at: Option<usize>,
+    /// The outcome on the running test's line, if other text followed it. It counts unless pytest
+    /// prints another, which shows that it was the test's own output.
+    unsure_outcome: Option<&'static str>,
     /// The tests with a failed subtest, each with its line.
     failed_subtests: Vec<(String, u64)>,
     /// The functions that the plugin `flaky` ran again. It names no file or class.
@@ -69,10 +73,10 @@ pub(super) struct Session {
     rows: ProgressRows,
     /// Whether the entries of the current section are failures.
     lists_failures: bool,
-    /// The headings under `FAILURES`, each with its line.
-    failure_titles: Vec<(String, u64)>,
-    /// The headings under `ERRORS`, each with its line.
-    error_titles: Vec<(String, u64)>,
+    /// The sections under `FAILURES` and `ERRORS`.
+    reports: Vec<failures::Report>,
+    /// Whether the last of `reports` is being printed.
+    in_report: bool,
     /// The files that could not be collected, each with its line.
     uncollected: Vec<(String, u64)>,
     /// The durations from `--durations`, by node id: the sum of each test's set-up, call and
@@ -156,8 +160,10 @@ impl Session {
             // A test can print a heading of its own.
             _ => return,
         };
+        self.accept_unsure_outcome();
         // An interruption is reported last, so an earlier one was a test's own output.
         self.interruption = None;
+        self.in_report = false;
         (self.section, self.lists_failures) = (section, matches!(title, "FAILURES" | "ERRORS"));
     }
 
@@ -175,34 +181,11 @@ impl Session {
             }
             Section::Progress if announces_last_failed(text) => self.is_last_failed = true,
             Section::Progress => self.read_progress(text, number),
-            Section::Failures if self.lists_failures => self.read_title(text, number),
+            Section::Failures if self.lists_failures => self.read_failure(text, number),
             Section::Durations => _ = self.read_duration(text, number),
             Section::Summary => _ = self.read_listed(text, number),
             Section::Failures | Section::Other => {}
         }
-    }
-
-    /// Reads a failure's heading, such as `____ ERROR at setup of test_starts ____`.
-    fn read_title(&mut self, text: &str, line: u64) {
-        let ruled = || {
-            let inside = text.strip_prefix('_')?.strip_suffix('_')?.trim_matches('_');
-            inside.strip_prefix(' ')?.strip_suffix(' ')
-        };
-        let is_name = |title: &&str| {
-            title.starts_with("ERROR ") || title.split('[').next().is_some_and(is_dotted_name)
-        };
-        let title = ruled().or_else(|| unruled_title(text).filter(is_name));
-        // A row of `_ _ _` separates the frames of a traceback.
-        let Some(title) = title.filter(|title| !title.starts_with("_ ")) else { return };
-        let (list, name) = if let Some(file) = title.strip_prefix("ERROR collecting ") {
-            (&mut self.uncollected, file)
-        } else if let Some((_, name)) = title.strip_prefix("ERROR at ").and_then(|t| t.cut(" of "))
-        {
-            (&mut self.error_titles, name)
-        } else {
-            (&mut self.failure_titles, title)
-        };
-        list.push((name.to_owned(), line));
     }
 
     /// Reads a line of `--durations`: `0.15s call     id`.
@@ -221,14 +204,17 @@ impl Session {
     /// Reads a line of the short summary: `FAILED id - message`.
     fn read_listed(&mut self, text: &str, line: u64) -> Option<()> {
         let (word, rest) = text.split_once(' ')?;
-        let (id, verdict) = match OUTCOMES.iter().find(|(known, _)| *known == word) {
-            Some(&(_, verdict)) => (node_id::split_id(rest)?.0, verdict?),
+        let ((id, message), verdict) = match OUTCOMES.iter().find(|(known, _)| *known == word) {
+            Some(&(_, verdict)) => (node_id::split_id(rest)?, verdict?),
             None if subtest_outcome(text)? == "SUBFAIL" => {
-                (node_id::find_id(text)?, Verdict::Failed)
+                ((node_id::find_id(text)?, ""), Verdict::Failed)
             }
             None => return None,
         };
-        self.tests.merge_mention(id, verdict, line);
+        let test = self.tests.merge_mention(id, verdict, line);
+        if verdict == Verdict::Failed && test.failure.is_none() {
+            failures::read_summary_message(test, message, word == "ERROR");
+        }
         Some(())
     }
 

@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::Verdict;
-use crate::log::pytest::outcomes::{OUTCOMES, outcome_ending, subtest_outcome};
+use crate::log::pytest::outcomes::{OUTCOMES, outcome_ending, outcome_starting, subtest_outcome};
 use crate::log::pytest::{node_id, progress_rows};
 use crate::log::text_parsing::{FastSplit, split_count};
 
@@ -22,6 +22,12 @@ impl Session {
             // xdist: `[gw0] [ 6%] PASSED id`.
             let report = report.cut("] ").map_or("", |(_, rest)| rest);
             let report = report.strip_prefix('[').and_then(|r| r.cut("] ")).map_or(report, |r| r.1);
+            // With `console_output_style=times`, a duration replaces the percentage.
+            let is_timed = report.starts_with(|c: char| c.is_ascii_digit() || c == ' ');
+            let report = report
+                .find(char::is_uppercase)
+                .filter(|_| is_timed)
+                .map_or(report, |at| &report[at..]);
             if let Some((word, id)) = report.split_once(' ').filter(|(_, id)| id.contains("::")) {
                 let id = id.cut(" <- ").map_or(id, |(id, _)| id);
                 self.record_outcome(id, word, line);
@@ -34,11 +40,13 @@ impl Session {
         let count = self.tests.len();
         let named = legacy.as_ref().map(|(id, rest)| (id.as_str(), *rest));
         if let Some((id, rest)) = named.or_else(|| node_id::split_id(text)) {
+            self.accept_unsure_outcome();
             let word = outcome_ending(rest);
             if !word.is_some_and(|word| self.record_outcome(id, word, line))
                 && self.tests.running().is_none_or(|test| test.name != id)
             {
                 self.tests.add(id, None, line);
+                self.unsure_outcome = outcome_starting(rest).filter(|_| self.rows.files.is_empty());
             }
         } else if let Some(test) = self.tests.running() {
             // With -s or live logs, the outcome follows the test's output.
@@ -55,6 +63,14 @@ impl Session {
             self.rows.line(text, text.len() < whole_line.len(), line);
         } else if let ("ERROR", Some(test)) = (text, self.tests.last_mut()) {
             test.verdict = Some(Verdict::Failed);
+        }
+    }
+
+    /// Records the outcome on the running test's line, now that no other can follow.
+    pub(super) fn accept_unsure_outcome(&mut self) {
+        if let Some((word, test)) = self.unsure_outcome.take().zip(self.tests.running()) {
+            let (id, line) = (test.name.clone(), test.line);
+            self.record_outcome(&id, word, line);
         }
     }
 
@@ -81,7 +97,7 @@ impl Session {
         let Some(&(_, verdict)) = OUTCOMES.iter().find(|(known, _)| *known == word) else {
             return false;
         };
-        self.is_verbose = true;
+        (self.is_verbose, self.unsure_outcome) = (true, None);
         match verdict {
             None => {
                 // A failed tear-down is tried again after the test's own outcome.

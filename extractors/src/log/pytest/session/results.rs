@@ -4,6 +4,7 @@
 use foldhash::HashMap;
 
 use super::Session;
+use super::failures::Report;
 use crate::log::pytest::{FORMAT, node_id};
 use crate::log::{Output, failed_test_reruns};
 use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
@@ -11,7 +12,8 @@ use crate::{DiagnosticKind, Granularity, TestResult, Totals, Verdict};
 impl Session {
     /// Adds the session's results and diagnostics to the output.
     pub(in crate::log::pytest) fn finish(mut self, out: &mut Output) {
-        let names_no_test = self.tests.is_empty() && self.failure_titles.is_empty();
+        let names_no_test =
+            self.tests.is_empty() && self.reports.iter().all(|report| report.is_error);
         if self.closing.is_none() && !self.shows_start() && names_no_test {
             // Other tools print `=== ERRORS ===` too.
             return;
@@ -19,6 +21,9 @@ impl Session {
         if self.closing.is_none() && self.has_exited && self.reached_100 && !self.has_heading {
             // With -qq no total is printed, so the progress characters are counted.
             self.closing = Some((self.rows.all, self.rows.last_line));
+        }
+        if self.closing.is_some() {
+            self.accept_unsure_outcome();
         }
         for (file, line) in &self.uncollected {
             out.suite_failure(*line, &format!("{file} could not be collected"));
@@ -47,6 +52,10 @@ impl Session {
         if !self.is_verbose {
             self.name_failures_by_title(has_rows);
             self.add_timed_passes();
+        }
+        self.match_reports_to_tests();
+        for test in self.tests.iter_mut().filter(|test| test.verdict == Some(Verdict::Failed)) {
+            test.failure.get_or_insert_default().set_file(node_id::file_of(&test.name));
         }
         let passed = self.tests.count(Verdict::Passed);
         let lacks_passes =
@@ -122,16 +131,18 @@ impl Session {
         if self.tests.count(Verdict::Failed) > 0 {
             return;
         }
-        for (titles, of_errors) in [(&self.failure_titles, false), (&self.error_titles, true)] {
+        let (errors, failures): (Vec<_>, _) =
+            self.reports.drain(..).partition(|report| report.is_error);
+        for (reports, of_errors) in [(failures, false), (errors, true)] {
             let owners = self.rows.files.iter().flat_map(|file| {
                 let count = if of_errors { file.errors } else { file.counts.failed - file.errors };
                 (0..count).map(|_| file.path.as_str())
             });
-            let is_paired = has_rows && owners.clone().count() == titles.len();
+            let is_paired = has_rows && owners.clone().count() == reports.len();
             let mut owners = owners.filter(|_| is_paired);
-            for (title, line) in titles {
-                let id = node_id::from_title(owners.next().unwrap_or_default(), title);
-                self.tests.add(&id, Some(Verdict::Failed), *line);
+            for Report { title, line, text, .. } in reports {
+                let id = node_id::from_title(owners.next().unwrap_or_default(), &title);
+                self.tests.add(&id, Some(Verdict::Failed), line).failure = Some(text);
             }
         }
     }
@@ -179,7 +190,9 @@ impl Session {
         }
         for test in self.tests.iter().filter(|test| test.verdict == Some(Verdict::Failed)) {
             if let Some(&index) = indexes.get(node_id::file_of(&test.name)) {
-                results[index].failed_cases.push(node_id::name_under_file(&test.name));
+                let name = node_id::name_under_file(&test.name);
+                test.failure.iter().for_each(|text| text.add_to(&mut results[index], Some(&name)));
+                results[index].failed_cases.push(name);
             }
         }
         for (id, &(seconds, _)) in &self.durations {

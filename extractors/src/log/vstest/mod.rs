@@ -2,13 +2,20 @@
 //!
 //! A solution's projects run at once and share the console, so all that overlap are one run.
 
+mod languages;
+mod line_parsers;
+mod translation;
+
 use foldhash::HashMap;
 
-use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
-use super::text_parsing::{Counts, FastSplit, parse_seconds, split_duration, split_indent};
+use languages::{Language, MARKS};
+use line_parsers::{FAILED, PASSED, SKIPPED, one_line_total, parse_assembly, result};
+
+use super::suite_headings::MAX_TITLE_BYTES;
+use super::text_parsing::{Counts, FastSplit};
 use super::{Format, Interest, Line, Output, Parser, Test, TestList, Trigger};
 use crate::dotnet_result_parsing::{self, Assembly};
-use crate::{DiagnosticKind, Totals, Verdict, target_framework};
+use crate::{DiagnosticKind, FailureKind, Totals, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "dotnet",
@@ -21,17 +28,28 @@ pub(super) const FORMAT: Format = Format {
         // Totals
         Trigger::Prefix(&["Test run summary: ", "Test summary: ", "Total tests: "]),
         Trigger::Prefix(&["Passed!", "Failed!", "Skipped!"]),
+        // The terminal logger, which names no assembly
+        Trigger::Prefix(&["A total of "]),
+        Trigger::Suffix(&[TEST_ERROR]),
+        // Other languages. In Traditional Chinese, the mark is before the framework's version.
+        Trigger::Prefix(&MARKS),
+        Trigger::Suffix(&MARKS),
+        Trigger::Suffix(&[".0)"]),
     ],
     parser: || Box::<DotnetTest>::default(),
 };
 
-const TOTAL: &[&str] = &["Total", "Total tests", "total"];
-const PASSED: &[&str] = &["Passed", "succeeded"];
-const FAILED: &[&str] = &["Failed", "failed"];
-const SKIPPED: &[&str] = &["Skipped", "skipped"];
+/// The code of the build error with which the terminal logger reports a failed test.
+const TEST_ERROR: &str = " TESTERROR:";
 
 #[derive(Default)]
 struct DotnetTest {
+    /// The language of the run, unless it is English.
+    language: Option<&'static Language>,
+    /// Whether the message or trace of the test that failed last is being printed.
+    in_failure: bool,
+    /// Whether the last line ended with [`TEST_ERROR`], so that this one names the test.
+    after_test_error: bool,
     tests: TestList,
     /// The assembly file and target framework that all test projects of this `dotnet test` run have
     /// in common. Either is `None` where the projects differ.
@@ -41,10 +59,11 @@ struct DotnetTest {
     /// The text read so far of a result line whose test name may contain line breaks, and the
     /// number of its first line.
     partial_name: Option<(String, u64)>,
-    /// The numbers of projects that were announced, that began and that ended. Versions differ in
-    /// which of these they print.
+    /// The numbers of projects that were announced, that began, that counted their files and that
+    /// ended. Versions differ in which of these they print.
     announced: u64,
     begun: u64,
+    matched: u64,
     ended: u64,
     /// The number of passed tests in the projects' totals read so far. `total` sums their other
     /// counts, and `line` is the line number of the last.
@@ -57,12 +76,35 @@ struct DotnetTest {
 }
 
 impl Parser for DotnetTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
+    fn line(&mut self, Line { number, text, after_blank }: Line<'_>, out: &mut Output) -> Interest {
+        let is_idle = !self.is_open() && !self.in_total && self.tests.is_empty();
+        if is_idle
+            && text.ends_with(".0)")
+            && !text.contains(",Version=")
+            && !text.starts_with("Running tests from ")
+        {
+            return Interest::Triggers;
+        }
+        if self.language.is_none() && self.announced + self.matched == 0 && !text.starts_with(' ') {
+            self.language = Language::of(text);
+        }
+        let translated = self.language.and_then(|language| language.translate(text));
+        let text = translated.as_deref().unwrap_or(text);
         let words = text.trim_start();
+        let in_failure = std::mem::take(&mut self.in_failure)
+            && (text.starts_with(' ') || !after_blank && !text.contains(".dll (net"));
+        let error = if std::mem::take(&mut self.after_test_error) {
+            Some(words)
+        } else {
+            text.cut(TEST_ERROR).map(|(_, rest)| rest.trim_start())
+        };
         let starts = |start: &str| words.starts_with(start);
         self.join_name(text, number);
         if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
             self.tests.add(name, Some(verdict), number).seconds = seconds;
+            self.in_failure = verdict == Verdict::Failed;
+        } else if let Some(error) = error {
+            self.read_test_error(error, number);
         } else if self.in_total {
             let ends = starts("Total time: ") || starts("duration: ");
             self.add_counts(words, number);
@@ -74,6 +116,9 @@ impl Parser for DotnetTest {
             if let Some(test) = self.tests.last() {
                 self.projects.entry(test.line).or_insert(project);
             }
+            self.in_failure = in_failure;
+        } else if starts("A total of ") && words.contains(" test files matched") {
+            self.matched += 1;
         } else if starts("Starting test execution") {
             self.begun += 1;
         } else if let Some(rest) =
@@ -103,11 +148,15 @@ impl Parser for DotnetTest {
             || starts("The following Tests are available")
         {
             self.ended += 1;
+        } else if in_failure && !self.in_failure {
+            self.read_failure(text);
         }
         if self.ended > 0 && !self.is_open() && !self.in_total {
             self.emit(out);
         }
-        Interest::all_lines_if(self.is_open() || self.in_total || !self.tests.is_empty())
+        Interest::all_lines_if(
+            self.is_open() || self.in_total || !self.tests.is_empty() || self.after_test_error,
+        )
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -120,7 +169,39 @@ impl Parser for DotnetTest {
 
 impl DotnetTest {
     fn is_open(&self) -> bool {
-        self.announced.max(self.begun) > self.ended
+        self.announced.max(self.begun).max(self.matched) > self.ended
+    }
+
+    /// Reads a line under a failed test.
+    fn read_failure(&mut self, text: &str) {
+        let Some(test) = self.tests.just_failed() else { return };
+        let file = line_parsers::own_file(text, &test.name);
+        let failure = test.failure_text();
+        file.into_iter().for_each(|file| failure.set_file(file));
+        let words = text.trim_start();
+        if words == "Stack Trace:" {
+            // Only an assertion's message has no type before it.
+            failure.hint_kind(FailureKind::Assertion);
+        }
+        self.in_failure = words != "Standard Output Messages:";
+        if self.in_failure && words != "Error Message:" {
+            failure.line(text);
+        }
+    }
+
+    /// Reads what follows the terminal logger's [`TEST_ERROR`]. With a console logger too, the test
+    /// has been printed already.
+    fn read_test_error(&mut self, text: &str, line: u64) {
+        self.after_test_error = text.is_empty();
+        if let Some((name, seconds, message)) = line_parsers::logged_error(text)
+            && !self.has_emitted
+            && self.announced + self.matched == 0
+        {
+            let test = self.tests.add(name, Some(Verdict::Failed), line);
+            test.seconds = seconds;
+            test.failure_text().line(message);
+            (self.begun, self.in_failure) = (self.begun.max(1), true);
+        }
     }
 
     /// Records a test project's assembly, and clears the run's common file name or target framework
@@ -152,6 +233,7 @@ impl DotnetTest {
             };
             name.clone_into(&mut test.name);
             test.seconds = seconds;
+            self.in_failure = verdict == Verdict::Failed;
         }
     }
 
@@ -183,60 +265,4 @@ impl DotnetTest {
                 .label(dotnet_result_parsing::displayed_result(name, verdict))
         });
     }
-}
-
-/// Parses `bin/Shop.Tests.dll (.NETCoreApp,Version=v8.0)` or `bin/Shop.Tests.dll (net8.0|x64)`.
-fn parse_assembly(text: &str) -> Option<Assembly> {
-    let (path, target) = text.strip_suffix(')')?.cut_last("(")?;
-    let framework = match truncate_name(target).split_once('|') {
-        Some((framework, _)) => Some(framework.to_owned()),
-        None => target_framework::of_full_name(truncate_name(target)),
-    };
-    Some(Assembly {
-        file: Some(
-            truncate_name(&dotnet_result_parsing::assembly_file(path.trim_end())?).to_owned(),
-        ),
-        framework: framework.map(|name| target_framework::with_platform(name, truncate_name(path))),
-    })
-}
-
-/// Returns the counts in `Passed!  - Failed: 0, Passed: 2, Skipped: 0, Total: 2, Duration: 1 ms`,
-/// or in its earlier and later forms.
-fn one_line_total(text: &str) -> Option<&str> {
-    let counts = match text.split_once('!') {
-        Some(("Passed" | "Failed" | "Skipped", rest)) => rest.trim_start().strip_prefix("- ")?,
-        _ if text.starts_with("Total tests: ") => text,
-        _ => text.strip_prefix("Test summary: ")?,
-    };
-    let printed = Counts::after_labels(counts);
-    (printed.has(SKIPPED) && (printed.has(TOTAL) || text.contains("Unknown"))).then_some(counts)
-}
-
-/// Parses a test's result line: `  Passed Shop.CartTests.Adds [150 ms]` or
-/// `passed Shop.CartTests.Adds (150ms)`.
-fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option<f64>)> {
-    let (indent, words) = split_indent(text);
-    let (word, rest) = words.split_once(' ')?;
-    let verdict = match word {
-        "Passed" | "passed" | "√" | "✓" => Verdict::Passed,
-        "Failed" | "failed" | "X" => Verdict::Failed,
-        "Skipped" | "skipped" | "!" => Verdict::Skipped,
-        _ => return None,
-    };
-    if indent == 0 && word.starts_with(char::is_lowercase) {
-        let (name, seconds) = split_duration(rest.trim_start_matches("(canceled) "));
-        return seconds.map(|_| (verdict, name, seconds));
-    }
-    let timed = rest.strip_suffix(']').and_then(|rest| rest.cut_last(" ["));
-    let timed = timed.and_then(|(name, duration)| match duration.strip_prefix("< ") {
-        // Under a millisecond.
-        Some(_) => Some((name, 0.0)),
-        None => Some((name, parse_seconds(duration)?)),
-    });
-    let (name, seconds) = timed.map_or((rest, None), |(name, seconds)| (name, Some(seconds)));
-    // With no duration it may be a sentence, such as `Failed to load`. Before 16.3 the word is
-    // padded, and not indented.
-    let is_name = seconds.is_some() || !name.trim_start().split('(').next()?.contains(' ');
-    let is_aligned = indent == 2 || indent == 0 && rest.starts_with(' ');
-    (is_open && is_aligned && is_name).then_some((verdict, name.trim_start(), seconds))
 }

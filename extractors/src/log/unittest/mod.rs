@@ -3,6 +3,10 @@
 //! No line opens a run, and other tools print `... ok` too. So a line that does not name a test in
 //! unittest's way is *doubtful*: it counts only if the closing total has room for it.
 
+mod traceback;
+
+use traceback::Block;
+
 use super::text_parsing::{
     Counts, FastSplit, is_dotted_name, parse_seconds, split_count, split_duration,
 };
@@ -43,6 +47,7 @@ struct Unittest {
     outside: Vec<(String, u64)>,
     /// The kind of line that is expected next, and how many more lines to wait for it.
     awaits: Option<(Awaited, u32)>,
+    block: Block,
 }
 
 /// A kind of line that the parser is waiting for.
@@ -62,6 +67,7 @@ impl Parser for Unittest {
         self.awaits = self.awaits.and_then(|(what, left)| Some((what, left.checked_sub(1)?)));
         let mut wait_for = |what: Awaited| self.awaits = Some((what, MAX_WAIT_LINES));
         if text == RULE {
+            self.block = Block::Closed;
             wait_for(Awaited::Heading);
         } else if text == "Slowest test durations" {
             wait_for(Awaited::Duration);
@@ -75,15 +81,21 @@ impl Parser for Unittest {
         } else if let Some(name) = heading(text).filter(|_| awaited == Some(Awaited::Heading)) {
             // Unexpected successes share one rule.
             self.awaits = text.starts_with('U').then_some((Awaited::Heading, 1));
-            self.read_failure(name, number);
+            self.read_failure(text, name, number);
         } else if let Some((seconds, name)) = awaited.and_then(|_| duration(text)) {
             wait_for(Awaited::Duration);
             self.tests.find(name).into_iter().for_each(|test| test.seconds = Some(seconds));
         } else {
+            if self.block != Block::Closed {
+                match self.tests.just_failed() {
+                    Some(test) => self.block.line(test, text),
+                    None => self.block = Block::Closed,
+                }
+            }
             self.read_progress(text, number);
         }
         let is_running = self.is_verbose && self.tests.running().is_some();
-        Interest::for_run(self.awaits.is_some(), is_running)
+        Interest::for_run(self.awaits.is_some() || self.block != Block::Closed, is_running)
     }
 
     fn finish(self: Box<Self>, out: &mut Output) {
@@ -152,13 +164,13 @@ impl Unittest {
         }
     }
 
-    fn read_failure(&mut self, heading: &str, line: u64) {
+    fn read_failure(&mut self, text: &str, heading: &str, line: u64) {
         self.has_begun = true;
         let name = test_name(heading).unwrap_or(heading);
         if is_outside_test(heading) {
             self.outside.push((heading.to_owned(), line));
         } else {
-            self.tests.merge_mention(name, Verdict::Failed, line);
+            self.block = Block::open(self.tests.merge_mention(name, Verdict::Failed, line), text);
         }
     }
 
