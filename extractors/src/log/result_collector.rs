@@ -26,6 +26,8 @@ pub(super) struct TestList {
     /// entries. It is filled on demand, since most runs never need it.
     indexes: HashMap<String, usize>,
     indexed: usize,
+    /// The index of the test that was last added or given a verdict.
+    latest: usize,
     /// Whether the runner names each test as it starts, so that passing tests are named too.
     announces: bool,
     /// Whether passes are known only from a list of some tests, such as the slowest.
@@ -65,6 +67,7 @@ impl TestList {
     pub(super) fn add(&mut self, name: &str, verdict: Option<Verdict>, line: u64) -> &mut Test {
         self.announces |= verdict.is_none();
         let index = self.entries.len();
+        self.latest = index;
         self.entries.push(Test { name: name.to_owned(), verdict, line, ..Test::default() });
         &mut self.entries[index]
     }
@@ -92,12 +95,19 @@ impl TestList {
     /// Records the verdict from an entry of the runner's final list of failed or skipped tests, or
     /// adds the test if it is new. The list has each test once, so two entries of one name are two
     /// tests.
-    pub(super) fn merge_list_entry(&mut self, name: &str, verdict: Verdict, line: u64) {
+    pub(super) fn merge_list_entry(
+        &mut self,
+        name: &str,
+        verdict: Verdict,
+        line: u64,
+    ) -> &mut Test {
         let unlisted = self.with_name(name).filter(|(_, test)| !test.is_listed);
         let best = unlisted
             .min_by_key(|(_, test)| (test.verdict != Some(verdict), test.verdict.is_some()));
         let index = best.map(|(index, _)| index);
-        self.merge(index, name, verdict, line).is_listed = true;
+        let test = self.merge(index, name, verdict, line);
+        test.is_listed = true;
+        test
     }
 
     /// Marks each test whose name recurs, at index `first_retry` or later, as an attempt that was
@@ -115,9 +125,16 @@ impl TestList {
     /// Merges a verdict into the test at index `at`, or with `None`, adds a test.
     fn merge(&mut self, at: Option<usize>, name: &str, verdict: Verdict, line: u64) -> &mut Test {
         let Some(index) = at else { return self.add(name, Some(verdict), line) };
+        self.latest = index;
         let test = &mut self.entries[index];
         test.verdict = test.verdict.max(Some(verdict));
         test
+    }
+
+    /// Returns the test that was last added or given a verdict, if it has failed. Most runners print
+    /// why right after naming it.
+    pub(super) fn just_failed(&mut self) -> Option<&mut Test> {
+        self.entries.get_mut(self.latest).filter(|test| test.verdict == Some(Verdict::Failed))
     }
 
     /// Returns the latest test of this name.
@@ -200,8 +217,13 @@ impl TestList {
             None => passed == 0 && !self.announces,
         };
         let results = self.entries.into_iter().filter_map(|test| {
-            let Test { name, verdict, seconds, flaky, retried, .. } = test;
-            Some(TestResult { seconds, flaky, retried, partial, ..result(&name, verdict?) })
+            let Test { name, verdict, seconds, flaky, retried, failure, .. } = test;
+            let mut result =
+                TestResult { seconds, flaky, retried, partial, ..result(&name, verdict?) };
+            if let Some(failure) = failure.filter(|_| flaky || result.verdict == Verdict::Failed) {
+                failure.add_to(&mut result, None);
+            }
+            Some(result)
         });
         out.add_run(format, results.collect(), closing, self.seconds);
     }
