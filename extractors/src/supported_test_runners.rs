@@ -42,7 +42,7 @@ impl Runner {
                 reports = "keep the XML reports that it already writes as artifacts".to_owned();
             }
         }
-        match verbose.trim_start_matches(", and").trim() {
+        match verbose.trim_start_matches(", and").trim_start_matches(", with").trim() {
             "" => reports,
             verbose => format!("have it print each test ({verbose}), or {reports}"),
         }

@@ -50,6 +50,17 @@ pub(super) const OPTIONS: &[AdvisedOption] = &[
     option("rspec", "--format documentation", &["rspec"], &["--format d*", "-f d*", "-fd*"]),
     option("rspec", "--format RspecJunitFormatter", &[], &["RspecJunitFormatter"]),
     option("minitest", "--verbose", &["rake", "rails", "ruby"], &["--verbose", "TESTOPTS -v", "test -v"]),
+    option("vitest", "--reporter=verbose", &["vitest"], &["--reporter verbose"]),
+    option("vitest", "--reporter=junit", &["vitest"], &["--reporter junit"]),
+    option("node", "--test-reporter=spec", &[], &["--test-reporter spec"]),
+    option("node", "--test-reporter=junit", &[], &["--test-reporter junit"]),
+    option("prove", "--formatter TAP::Formatter::JUnit", &[], &["TAP::Formatter::JUnit"]),
+    option("karma", "--reporters spec", &["karma"], &["--reporters spec*"]),
+    option("phpunit", "--testdox", &[], &["--testdox"]),
+    option("phpunit", "--log-junit report.xml", &[], &["--log-junit"]),
+    option("scalatest", "-u FOLDER", &["org.scalatest.tools.Runner"], &["-u"]),
+    option("xctest", "xcpretty --report junit", &["xcpretty"], &["--report junit", "-r junit"]),
+    option("xctest", "--xunit-output", &[], &["--xunit-output"]),
 ];
 
 impl AdvisedOption {
