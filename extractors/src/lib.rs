@@ -14,6 +14,7 @@
 
 mod dotnet_result_parsing;
 mod failure;
+mod file_kind;
 mod job_facts;
 mod log;
 pub mod number;
@@ -25,11 +26,13 @@ mod target_framework;
 use std::io::{self, Read};
 
 pub use failure::{Failure, FailureKind};
+pub use file_kind::{FileKind, is_json_log, is_report_name, may_be_report};
 pub use job_facts::{JobFacts, JobFailureCause, Upload};
 pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use output_types::{
     Diagnostic, DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict,
 };
+pub use report::allure::join::{AllureId, allure_folder, join_allure_files};
 pub use report::service_json::{ServiceCase, ServiceReport, ServiceSuite};
 pub use report::{Limit, ReportError, xml};
 pub use supported_test_runners::Runner;
@@ -44,11 +47,8 @@ pub const HEAD_BYTES: u64 = 4096;
 /// suffix.
 ///
 /// Reading a log never fails: each problem becomes a diagnostic. A damaged report is an error, as
-/// is a file that is named like a report and is not one.
+/// is a file that is neither a log nor a report of a known format.
 pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportError> {
-    if name.ends_with(ServiceReport::FILE_NAME) {
-        return report::service_json::read(input);
-    }
     let mut head = Vec::new();
     let failure = input.by_ref().take(HEAD_BYTES).read_to_end(&mut head).err();
     let prolog = report::Prolog::parse(&head);
@@ -57,30 +57,32 @@ pub fn extract(name: &str, mut input: impl Read) -> Result<Extraction, ReportErr
         None => Box::new(input),
     };
     let whole = head.as_slice().chain(rest);
-    if is_report_name(name) || prolog.root.as_deref().is_some_and(report::is_known_root) {
+    let kind = FileKind::of(name);
+    if report::json::is_document(&head, kind) {
+        report::json::read(whole, kind)
+    } else if report::allure::table::is_report(&head) {
+        report::allure::table::read(whole)
+    } else if kind == FileKind::Xml || prolog.root.as_deref().is_some_and(report::is_known_root) {
         report::read(whole, prolog.encoding)
     } else {
-        Ok(log::read(whole))
+        // A log may have any name, and start with anything. So it is read before it is refused.
+        let log = log::read(whole);
+        match says_nothing(&log).then(|| kind.describe_non_log(&head, &prolog)).flatten() {
+            Some(what) => Err(ReportError::OtherFormat(what.to_owned())),
+            None => Ok(log),
+        }
     }
 }
 
-/// Returns whether a file name ends in `.xml` or `.trx`, so that the file must be a test report.
-pub fn is_report_name(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.eq_ignore_ascii_case("xml") || extension.eq_ignore_ascii_case("trx")
-    })
-}
-
-/// Returns whether a file in an artifact is worth archiving as a test report, judging by its name
-/// and its first [`HEAD_BYTES`]. Unsupported report formats count too, since artifacts expire.
-pub fn may_be_report(name: &str, head: &[u8]) -> bool {
-    let speaks_of_tests = |text: &str| text.to_lowercase().contains("test");
-    let file = name.rsplit('/').next().unwrap_or(name);
-    match report::Prolog::parse(head).root {
-        Some(root) => report::is_known_root(&root) || speaks_of_tests(&root),
-        // The root may lie beyond the head, behind a long comment.
-        None => is_report_name(name) && (head.len() as u64 >= HEAD_BYTES || speaks_of_tests(file)),
-    }
+/// Returns whether a file that was read as a log showed no sign of a test runner or a CI service.
+fn says_nothing(log: &Extraction) -> bool {
+    let JobFacts { runners, attributes, name, commit, build_id, job_id, .. } = &log.job;
+    log.formats.is_empty()
+        && runners.is_empty()
+        && attributes.is_empty()
+        && name.as_ref().or(commit.as_ref()).is_none()
+        && build_id.or(*job_id).is_none()
+        && log.diagnostics.iter().all(|note| note.kind != DiagnosticKind::Removed)
 }
 
 /// A reader that returns a saved I/O error, so that an error met while looking ahead is raised at

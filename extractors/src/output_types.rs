@@ -7,7 +7,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, JobFacts};
+use crate::{AllureId, Failure, JobFacts};
 
 /// Everything read from one log or report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +28,9 @@ pub struct Extraction {
     /// class's nested classes.
     #[serde(default)]
     pub empty_class_seconds: BTreeMap<String, f64>,
+    /// What ties each result to those in other files, if the file is one of Allure's.
+    #[serde(default)]
+    pub allure_ids: Vec<AllureId>,
     /// Problems found in the file.
     pub diagnostics: Vec<Diagnostic>,
     /// What the file says about the job that wrote it.
@@ -44,6 +47,7 @@ impl Default for Extraction {
             totals: Totals::default(),
             results: Vec::new(),
             empty_class_seconds: BTreeMap::new(),
+            allure_ids: Vec::new(),
             diagnostics: Vec::new(),
             job: JobFacts::default(),
         }
@@ -73,7 +77,7 @@ impl Extraction {
 pub enum Origin {
     /// A job's console output.
     Log,
-    /// A test report in XML, or a CI service's in JSON.
+    /// A test report.
     Report,
 }
 

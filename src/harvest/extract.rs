@@ -4,11 +4,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use failfirst_extractors::Extraction;
+use failfirst_extractors::{Extraction, FileKind, allure_folder, join_allure_files};
 use serde::Serialize;
 
 use super::Error;
-use super::folder::{may_hold_results, visible_entries};
+use super::folder::visible_entries;
+use super::select_files::{is_allure_extra, may_hold_results, select};
 use crate::common::files::{
     FileError, UnpackedFile, unpack, unpack_stream, without_compression_suffix,
 };
@@ -35,14 +36,46 @@ type Item = Result<ExtractedFile, Error>;
 pub fn extract(paths: &[PathBuf]) -> impl Iterator<Item = Item> {
     let is_folder = |path: &Path| path != STANDARD_INPUT && path.is_dir();
     let groups = paths.chunk_by(move |one, next| !is_folder(one) && !is_folder(next));
+    // `allure-results/*` names the attachments too.
+    let has_allure =
+        paths.iter().any(|path| FileKind::of(&path.to_string_lossy()) == FileKind::AllureResult);
+    let is_wanted =
+        move |path: &&PathBuf| !(has_allure && is_allure_extra(&path.to_string_lossy()));
     groups.flat_map(move |group| -> Box<dyn Iterator<Item = Item>> {
         match group {
             [folder] if is_folder(folder) => Box::new(read_folder(folder)),
-            files => Box::new(in_batches(files.iter(), |file| {
+            files => Box::new(in_batches(files.iter().filter(is_wanted), |file| {
                 at_least_one(read_file(file, true).into_iter(), file, "zip").collect()
             })),
         }
     })
+}
+
+/// Joins the consecutive files of each folder of Allure's into one item, which is named after the
+/// folder, so that each test is listed once.
+pub fn join_allure_folders(items: impl Iterator<Item = Item>) -> impl Iterator<Item = Item> {
+    let folder_of = |item: &Item| {
+        let ExtractedFile { file, extraction } = item.as_ref().ok()?;
+        allure_folder(file, extraction).map(str::to_owned)
+    };
+    let mut items = items.peekable();
+    let next_group = move || {
+        let first = items.next()?;
+        let Some(folder) = folder_of(&first) else { return Some(vec![first]) };
+        let is_part = |item: &Item| item.is_err() || folder_of(item).as_ref() == Some(&folder);
+        let parts = [first].into_iter().chain(std::iter::from_fn(|| items.next_if(is_part)));
+        let (files, mut group): (Vec<_>, Vec<_>) = parts.partition(Result::is_ok);
+        let (mut names, files): (Vec<_>, _) =
+            files.into_iter().flatten().map(|part| (part.file, part.extraction)).unzip();
+        let file = match names.len() {
+            1 => names.remove(0),
+            _ if folder.is_empty() => ".".to_owned(),
+            _ => folder,
+        };
+        group.insert(0, Ok(ExtractedFile { file, extraction: join_allure_files(files) }));
+        Some(group)
+    };
+    std::iter::from_fn(next_group).flatten()
 }
 
 /// Reads the inputs in parallel, one batch at a time. Batches keep the output in order, and only a
@@ -61,7 +94,7 @@ fn in_batches<T: Send>(
 fn read_folder(folder: &Path) -> impl Iterator<Item = Item> {
     let items = in_batches(visible_entries(folder), |entry| match entry {
         Ok(entry) if entry.file_type().is_file() => {
-            let is_wanted = may_hold_results(&entry.file_name().to_string_lossy());
+            let is_wanted = may_hold_results(&entry.path().to_string_lossy());
             if is_wanted { read_file(entry.path(), false) } else { Vec::new() }
         }
         Ok(_) => Vec::new(),
@@ -80,9 +113,12 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
     let mut items = Vec::new();
     let mut read = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
         let file = match inner {
-            Some(inner) if !may_hold_results(inner) => return,
             Some(inner) => format!("{}/{inner}", path.display()),
             None => path.display().to_string(),
+        };
+        let is_named = is_named && inner.is_none();
+        let Some(content) = (if is_named { Some(content) } else { select(&file, content) }) else {
+            return;
         };
         let name = without_compression_suffix(&file);
         let extraction = content.map(|content| failfirst_extractors::extract(name, content));
@@ -93,8 +129,8 @@ fn read_file(path: &Path, is_named: bool) -> Vec<Item> {
                 }
                 Ok(ExtractedFile { file, extraction })
             }
-            // Folders and zips also hold XML that is not a report, which is not an error.
-            Ok(Err(cause)) if !cause.is_damage() && (inner.is_some() || !is_named) => return,
+            // Folders and zips also hold files of other formats, which is not an error.
+            Ok(Err(cause)) if !cause.is_damage() && !is_named => return,
             Ok(Err(cause)) => Err(Error::Report { file, cause }),
             Err(cause) => Err(unreadable(Path::new(&file), cause)),
         });

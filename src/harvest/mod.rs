@@ -10,6 +10,7 @@
 mod error;
 pub mod extract;
 mod folder;
+mod select_files;
 pub mod service;
 mod summary;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use failfirst_extractors::FileKind;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -80,11 +81,18 @@ impl RecordedFiles {
         let mut older = Vec::new();
         let mut repeated = Vec::new();
         let mut has_fresh = files.is_empty();
+        // Allure's adapters add files to those of earlier runs, which would be taken for retries.
+        let is_allure = |file: &str| FileKind::of(file) == FileKind::AllureResult;
+        let has_new_allure = files.iter().any(|ExtractedFile { file, .. }| {
+            is_allure(file)
+                && self.add(Path::new(file), build).is_some_and(|(_, first)| first == build)
+        });
         files.retain(|ExtractedFile { file, .. }| {
             let (modified, first_build) = self.add(Path::new(file), build).unzip();
             let other_build = first_build.filter(|&first| first != build);
             let times = modified.map(|modified| modified + CLOCK_SLACK).zip(starts);
-            let is_older = times.is_some_and(|(modified, starts)| modified < starts.first_of_build);
+            let is_older = times.is_some_and(|(modified, starts)| modified < starts.first_of_build)
+                || has_new_allure && other_build.is_some() && is_allure(file);
             match (is_older, other_build) {
                 (true, Some(_)) => stale.push(file.clone()),
                 (true, None) => older.push(file.clone()),

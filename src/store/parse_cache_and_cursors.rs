@@ -3,7 +3,7 @@
 
 use std::io::{self, Read};
 
-use failfirst_extractors::{ServiceReport, extract, is_report_name};
+use failfirst_extractors::{FileKind, extract};
 use jiff::Timestamp;
 
 use super::extraction_encoding::{Extracted, decode, encode};
@@ -63,6 +63,6 @@ impl Read for Ending<'_> {
 /// Returns the key under which a file's parsed results are cached. It is made of everything that
 /// parsing depends on: the content's hash, the kind of file, and any read error.
 fn key(StoredFile { name, sha256, problem }: &StoredFile) -> String {
-    let kind = (is_report_name(name), name.ends_with(ServiceReport::FILE_NAME));
+    let kind = FileKind::of(name);
     format!("{sha256:?} {kind:?} {problem:?}")
 }

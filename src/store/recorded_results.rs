@@ -37,6 +37,7 @@ impl RecordedResults {
             totals: extraction.totals,
             results: extraction.results,
             empty_class_seconds: extraction.empty_class_seconds,
+            allure_ids: extraction.allure_ids,
             diagnostics: extraction.diagnostics.into_iter().map(blank).collect(),
             job: JobFacts { failed, runners, ..JobFacts::default() },
         });

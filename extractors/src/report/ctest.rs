@@ -2,11 +2,15 @@
 
 use jiff::Timestamp;
 
-use super::{Element, Format, Parser, ReportBuilder};
-use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
+use super::{Element, FailureParts, Format, Parser, ReportBuilder};
+use crate::{DiagnosticKind, FailureKind, Granularity, TestResult, Verdict};
 
-pub(super) const FORMAT: Format =
-    Format { name: "ctest-xml", roots: &["Site"], parser: || Box::<CTest>::default() };
+pub(super) const FORMAT: Format = Format {
+    name: "ctest-xml",
+    roots: &["Site"],
+    namespace: "",
+    parser: || Box::<CTest>::default(),
+};
 
 #[derive(Default)]
 struct CTest {
@@ -17,7 +21,7 @@ struct CTest {
     /// The field that the text being read belongs to.
     field: Option<Field>,
     /// The field to fill from the `Value` of the current `NamedMeasurement` element, if that is the
-    /// test's duration or completion status.
+    /// test's duration, completion status or exit code.
     measurement: Option<Field>,
 }
 
@@ -27,6 +31,8 @@ struct Test {
     name: Option<String>,
     seconds: Option<String>,
     completion: Option<String>,
+    /// How a failed test's process ended, such as `Timeout` or `SEGFAULT`.
+    exit: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,6 +41,7 @@ enum Field {
     Name,
     Seconds,
     Completion,
+    Exit,
 }
 
 impl Parser for CTest {
@@ -53,6 +60,7 @@ impl Parser for CTest {
                 self.measurement = match element.get("name") {
                     Some("Execution Time") => Some(Field::Seconds),
                     Some("Completion Status") => Some(Field::Completion),
+                    Some("Exit Code") => Some(Field::Exit),
                     _ => None,
                 }
             }
@@ -75,6 +83,7 @@ impl Parser for CTest {
             (Some(Field::Name), Some(test)) => fill(&mut test.name),
             (Some(Field::Seconds), Some(test)) => fill(&mut test.seconds),
             (Some(Field::Completion), Some(test)) => fill(&mut test.completion),
+            (Some(Field::Exit), Some(test)) => fill(&mut test.exit),
             _ => {}
         }
         if let Some(test) = self.test.take_if(|_| name == "Test") {
@@ -103,5 +112,20 @@ impl Test {
         }
         let result = TestResult::of_case(&name, &name, verdict, Granularity::Case);
         report.add(result, self.seconds.as_deref());
+        report.failure =
+            self.exit.filter(|_| verdict == Verdict::Failed).and_then(|exit| failure(&exit));
+        report.end_failure();
     }
+}
+
+/// Returns the failure of a test whose process ended as `exit` says, if it did not simply fail.
+pub(super) fn failure(exit: &str) -> Option<FailureParts> {
+    const CRASHES: &[&str] =
+        &["SEGFAULT", "ILLEGAL", "NUMERICAL", "OTHER_FAULT", "Subprocess aborted", "Child aborted"];
+    let kind = match exit {
+        "Timeout" => FailureKind::Timeout,
+        _ if CRASHES.contains(&exit) => FailureKind::Crash,
+        _ => return None,
+    };
+    Some(FailureParts::stated(kind).with_text(exit, ""))
 }

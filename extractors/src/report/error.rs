@@ -14,9 +14,15 @@ pub enum ReportError {
     /// The file is empty, or is not XML.
     #[error("not a test report: it is empty, or is not XML")]
     NotXml,
-    /// The file is named like a service's JSON report, and is not one. Holds the cause.
-    #[error("not a test report of GitLab or Jenkins: {0}")]
-    NotServiceReport(String),
+    /// The file is neither a log nor a report of a supported format. Holds what it is.
+    #[error(
+        "not a test report or a log: it is {0}, in no supported format; name a console log, \
+         or a report in JUnit XML, CTRF, Allure or another supported format"
+    )]
+    OtherFormat(String),
+    /// A report in JSON or CSV is malformed or cut off. Holds the cause.
+    #[error("the report is damaged: {0}; fetch it again, or rerun the tests")]
+    Invalid(String),
     /// The file ends inside an element. Holds the root element's name.
     #[error("the report is cut off: it ends inside <{0}>; fetch it again, or rerun the tests")]
     CutOff(String),
@@ -37,8 +43,8 @@ pub enum ReportError {
 }
 
 impl ReportError {
-    /// Returns whether results may have been lost, as opposed to the file being some other XML.
+    /// Returns whether results may have been lost, as opposed to the file being of another format.
     pub fn is_damage(&self) -> bool {
-        !matches!(self, Self::OtherXml(_))
+        !matches!(self, Self::OtherXml(_) | Self::OtherFormat(_))
     }
 }

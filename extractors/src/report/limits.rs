@@ -12,8 +12,10 @@ pub(super) const MAX_MARKUP_BYTES: u64 = 64 << 20;
 /// The most memory for a report's results. Each repeats its suite's name, so the file's size does
 /// not bound them.
 pub(super) const MAX_RESULT_BYTES: usize = 1 << 30;
-/// The largest size of a service's JSON report, which is parsed whole.
+/// The largest size of a JSON or CSV report, which is parsed whole.
 pub(super) const MAX_JSON_BYTES: u64 = 512 << 20;
+/// The most of a failure's message or stack trace that is read. The rest is skipped.
+pub(super) const MAX_FAILURE_BYTES: usize = 32 << 10;
 
 /// A limit that a report exceeds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub enum Limit {
     /// The memory that the results take.
     #[error("its results take over {} GiB of memory", MAX_RESULT_BYTES >> 30)]
     Results,
-    /// The size of a JSON report.
-    #[error("it is over {} MiB of JSON", MAX_JSON_BYTES >> 20)]
+    /// The size of a JSON or CSV report.
+    #[error("it is over {} MiB of JSON or CSV", MAX_JSON_BYTES >> 20)]
     Json,
 }

@@ -1,12 +1,16 @@
 //! Parses NUnit 2's `TestResult.xml`.
 
-use super::{Element, Format, Parser, ReportBuilder};
+use super::{Element, Format, Parser, ReportBuilder, nunit3};
 use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
 use crate::{Verdict, target_framework};
 
-pub(super) const FORMAT: Format =
-    Format { name: "nunit2", roots: &["test-results"], parser: || Box::<NUnit2>::default() };
+pub(super) const FORMAT: Format = Format {
+    name: "nunit2",
+    roots: &["test-results"],
+    namespace: "",
+    parser: || Box::<NUnit2>::default(),
+};
 
 #[derive(Default)]
 struct NUnit2 {
@@ -45,6 +49,7 @@ impl Parser for NUnit2 {
                     result = dotnet_result_parsing::result_in(Some(fixture), name, verdict);
                 }
                 report.add(self.assembly.label(result), element.get("time"));
+                report.failure = (verdict == Verdict::Failed).then(|| nunit3::failure(element));
             }
             _ => {}
         }
@@ -53,6 +58,8 @@ impl Parser for NUnit2 {
     fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         if name == "test-suite" {
             report.leave_suite();
+        } else if name == "test-case" {
+            report.end_failure();
         }
     }
 }

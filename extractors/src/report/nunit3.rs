@@ -1,21 +1,21 @@
 //! Parses NUnit 3's `TestResult.xml`.
 
-use super::{Element, Format, Parser, ReportBuilder};
+use super::{Element, FailureParts, Format, Parser, ReportBuilder};
 use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
-use crate::{DiagnosticKind, Verdict, target_framework};
+use crate::{DiagnosticKind, FailureKind, Verdict, target_framework};
 
 pub(super) const FORMAT: Format = Format {
     name: "nunit3",
     // Unity and other hosts write the outermost suite as the root.
     roots: &["test-run", "test-suite"],
+    namespace: "",
     parser: || Box::<NUnit3>::default(),
 };
 
 #[derive(Default)]
 struct NUnit3 {
-    /// Whether the file is NUnit's. Allure 1 has a root `test-suite` too, but writes names as
-    /// elements.
+    /// Whether the file is NUnit's. Other tools have a root `test-suite` too.
     is_nunit: bool,
     assembly: Assembly,
 }
@@ -66,6 +66,7 @@ impl Parser for NUnit3 {
                 let fixture = full_name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
                 let result = dotnet_result_parsing::result_in(fixture, full_name, verdict);
                 report.add(self.assembly.label(result), duration(element));
+                report.failure = failed.then(|| failure(element));
             }
             "setting"
                 if name == "ImageTargetFrameworkName" && self.assembly.framework.is_none() =>
@@ -80,11 +81,27 @@ impl Parser for NUnit3 {
     fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         if matches!(name, "test-run" | "test-suite") {
             report.leave_suite();
+        } else if name == "test-case" {
+            report.end_failure();
         }
     }
 
     fn finish(self: Box<Self>, _: &mut ReportBuilder) -> bool {
         self.is_nunit
+    }
+}
+
+/// Starts the failure of a `test-case`. NUnit 2 has in `result` what NUnit 3 has in `label`.
+pub(super) fn failure(case: &Element<'_>) -> FailureParts {
+    let is = |labels: &[&str]| case.has("label", labels) || case.has("result", labels);
+    if case.has("site", &["SetUp", "TearDown", "Parent"]) || is(&["Invalid", "NotRunnable"]) {
+        FailureParts::stated(FailureKind::Setup)
+    } else if is(&["Error"]) {
+        FailureParts::hinted(FailureKind::Error)
+    } else if is(&["Cancelled"]) {
+        FailureParts::default()
+    } else {
+        FailureParts::hinted(FailureKind::Assertion)
     }
 }
 

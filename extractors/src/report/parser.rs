@@ -8,6 +8,8 @@ pub(super) struct Format {
     pub(super) name: &'static str,
     /// The names that the root element can have.
     pub(super) roots: &'static [&'static str],
+    /// A part of the namespace that the root must declare, or empty if it needs none.
+    pub(super) namespace: &'static str,
     pub(super) parser: fn() -> Box<dyn Parser>,
 }
 
@@ -18,6 +20,12 @@ pub(super) trait Parser {
 
     /// Returns whether `close` needs the text of the element that has just opened.
     fn wants_text(&self, _: &Element<'_>) -> bool {
+        false
+    }
+
+    /// Returns whether `close` needs the start of the text of the element that has just opened,
+    /// which may be of any length.
+    fn wants_text_start(&self, _: &Element<'_>) -> bool {
         false
     }
 

@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use super::failure_parts::failure_bytes;
 use super::limits::MAX_RESULT_BYTES;
-use super::setup_teardown_time;
+use super::{FailureParts, setup_teardown_time};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Extraction, Origin, TestResult, Totals, Verdict};
 
@@ -25,6 +26,9 @@ pub(super) struct ReportBuilder {
     /// The counts of tests and failures that the report states in summary attributes, such as
     /// `tests="12"`, to be checked against the cases found.
     pub(super) declared: Totals,
+    /// The failure of the case whose XML element is open. Its message and trace are filled in as
+    /// their elements end.
+    pub(super) failure: Option<FailureParts>,
     /// The range of each result's duration in `duration_text`. Durations are parsed at the end,
     /// since the decimal mark is detected from all of them.
     durations: Vec<Option<Range<usize>>>,
@@ -79,11 +83,21 @@ impl ReportBuilder {
         let TestResult { suite, case, module, package, environment, .. } = &result;
         let optional = [case, module, package, environment].into_iter().flatten().map(String::len);
         self.count_item(suite.len() + optional.sum::<usize>() + seconds.map_or(0, str::len));
+        self.count_bytes(failure_bytes(&result));
         self.failures += result.failures;
         self.results.push(result);
         let start = self.duration_text.len();
         self.duration_text += seconds.unwrap_or_default();
         self.durations.push(seconds.map(|_| start..self.duration_text.len()));
+    }
+
+    /// Adds the open `failure`, if there is one, to the latest result.
+    pub(super) fn end_failure(&mut self) {
+        if let Some((parts, result)) = self.failure.take().zip(self.results.last_mut()) {
+            parts.add_to(result);
+            let bytes = failure_bytes(result);
+            self.count_bytes(bytes);
+        }
     }
 
     /// Drops the results that are not at these indexes, since they are parts or copies of others.
@@ -203,6 +217,12 @@ impl ReportBuilder {
     pub(super) fn started(&mut self, text: Option<&str>) {
         let civil = |text: &str| TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
         self.started_at(text.and_then(|text| text.parse().ok().or_else(|| civil(text))));
+    }
+
+    /// Records a start time in milliseconds since 1970. One before 1973 is in some other unit.
+    pub(super) fn started_at_millisecond(&mut self, time: Option<f64>) {
+        let time = time.filter(|&time| time >= 1e11);
+        self.started_at(time.and_then(|time| Timestamp::from_millisecond(time as i64).ok()));
     }
 
     /// Records a start time. The earliest is the job's.

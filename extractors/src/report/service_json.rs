@@ -1,16 +1,16 @@
 //! Parses the test reports that GitLab and Jenkins serve as JSON, once they are cut down to one
 //! job's results.
 
-use std::io::{BufReader, Read};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
-use serde::{Deserialize, Serialize};
+use super::failure_parts::start_of;
+use super::json::plain;
+use super::{FailureParts, ReportBuilder, is_packaged_class};
+use crate::{FailureKind, Granularity, TestResult, Verdict};
 
-use super::limits::{Limit, MAX_JSON_BYTES};
-use super::{ReportBuilder, ReportError, is_packaged_class};
-use crate::{Extraction, Granularity, TestResult, Verdict};
-
-/// A job's test report from Jenkins or GitLab, without output or stack traces. The field aliases
-/// are GitLab's spelling.
+/// A job's test report from Jenkins or GitLab, with only the start of each failure's text. The
+/// field aliases are GitLab's spelling.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ServiceReport {
     /// The report's suites.
@@ -30,6 +30,7 @@ pub struct ServiceSuite {
 
 /// One test case in a service's test report.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct ServiceCase {
     #[serde(rename = "className", alias = "classname")]
     class: Option<String>,
@@ -39,10 +40,34 @@ pub struct ServiceCase {
     duration: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
+    #[serde(rename = "errorDetails", skip_serializing_if = "Option::is_none")]
+    message: Option<Value>,
+    /// GitLab's `system_output` has the message and the trace of a failed case.
+    #[serde(rename = "errorStackTrace", alias = "system_output")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<Value>,
+}
+
+impl Serialize for ServiceCase {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for ServiceCase {
+    /// Reads a case, and keeps its text only if it failed, and then only the start.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut case = Self::deserialize(deserializer)?;
+        let has_failed = case.status.as_deref().and_then(verdict) == Some(Verdict::Failed);
+        for text in [&mut case.message, &mut case.trace] {
+            *text = text.take().filter(|_| has_failed).map(|text| start_of(&plain(&text)).into());
+        }
+        Ok(case)
+    }
 }
 
 impl ServiceReport {
-    /// The suffix of the names of files that are read as a service's report.
+    /// The name under which a service's report is stored.
     pub const FILE_NAME: &str = "test-report.json";
 }
 
@@ -53,20 +78,12 @@ impl ServiceSuite {
     }
 }
 
-/// Extracts the results from a service's JSON report.
-pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
-    let mut json = input.take(MAX_JSON_BYTES + 1);
-    let parsed = serde_json::from_reader(BufReader::new(&mut json));
-    if json.limit() == 0 {
-        return Err(Limit::Json.into());
-    }
-    let served: ServiceReport =
-        parsed.map_err(|cause| ReportError::NotServiceReport(cause.to_string()))?;
-    let mut report = ReportBuilder::default();
+/// Adds the cases of a service's JSON report to `report`.
+pub(super) fn read(served: ServiceReport, report: &mut ReportBuilder) {
     for cases in served.suites.into_iter().filter_map(|suite| suite.cases) {
         let level =
             if cases.iter().all(is_of_class) { Granularity::Suite } else { Granularity::Case };
-        for ServiceCase { class, name, status, duration, .. } in cases {
+        for ServiceCase { class, name, status, duration, file, message, trace } in cases {
             let Some(verdict) = status.as_deref().and_then(verdict) else {
                 report.unknown_verdict(status.as_deref());
                 continue;
@@ -75,10 +92,16 @@ pub(crate) fn read(input: impl Read) -> Result<Extraction, ReportError> {
             let name = name.unwrap_or_default();
             let mut result = TestResult::of_case(&class, &name, verdict, level);
             result.seconds = duration.filter(|seconds| (0.0..1e9).contains(seconds));
+            if message.is_some() || trace.is_some() {
+                let hinted = (status.as_deref() == Some("error")).then_some(FailureKind::Error);
+                let parts = hinted.map(FailureParts::hinted).unwrap_or_default();
+                let [message, trace] = [message, trace].map(Option::unwrap_or_default);
+                let parts = parts.with_text(&plain(&message), &plain(&trace));
+                parts.in_file(&file.unwrap_or_default()).add_to(&mut result);
+            }
             report.add(result, None);
         }
     }
-    Ok(report.finish("service-report"))
 }
 
 fn verdict(status: &str) -> Option<Verdict> {

@@ -26,8 +26,8 @@ impl<R: Read> TextSkipper<R> {
     }
 
     /// Skips text and CDATA sections, up to other markup or the end. Passes what it skips to
-    /// `visit`, piece by piece.
-    pub(super) fn skip_text(&mut self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    /// `visit`, piece by piece, with whether the piece is in a CDATA section.
+    pub(super) fn skip_text(&mut self, mut visit: impl FnMut(&[u8], bool)) -> io::Result<()> {
         loop {
             let ahead = self.peek(CDATA_START.len())?;
             if ahead.starts_with(CDATA_START) {
@@ -38,25 +38,25 @@ impl<R: Read> TextSkipper<R> {
             match memchr(b'<', ahead).unwrap_or(ahead.len()) {
                 0 => return Ok(()),
                 length => {
-                    visit(&ahead[..length]);
+                    visit(&ahead[..length], false);
                     self.consume(length);
                 }
             }
         }
     }
 
-    fn skip_cdata(&mut self, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    fn skip_cdata(&mut self, mut visit: impl FnMut(&[u8], bool)) -> io::Result<()> {
         loop {
             let ahead = self.peek(CDATA_END.len())?;
-            let (length, has_ended) = match memmem::find(ahead, CDATA_END) {
-                Some(at) => (at + CDATA_END.len(), true),
-                None if ahead.len() < CDATA_END.len() => (ahead.len(), true),
+            let (length, end) = match memmem::find(ahead, CDATA_END) {
+                Some(at) => (at, Some(CDATA_END.len())),
+                None if ahead.len() < CDATA_END.len() => (ahead.len(), Some(0)),
                 // The last bytes may begin the `]]>`.
-                None => (ahead.len() + 1 - CDATA_END.len(), false),
+                None => (ahead.len() + 1 - CDATA_END.len(), None),
             };
-            visit(&ahead[..length]);
-            self.consume(length);
-            if has_ended {
+            visit(&ahead[..length], true);
+            self.consume(length + end.unwrap_or(0));
+            if end.is_some() {
                 return Ok(());
             }
         }

@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::{Element, Format, Parser, ReportBuilder, setup_teardown_time};
+use super::{Element, FailureParts, Format, Parser, ReportBuilder, setup_teardown_time};
 use crate::number::{self, DecimalMark};
 use crate::{DiagnosticKind, Granularity, TestResult, Verdict};
 
-pub(super) const FORMAT: Format =
-    Format { name: "testng", roots: &["testng-results"], parser: || Box::<TestNg>::default() };
+pub(super) const FORMAT: Format = Format {
+    name: "testng",
+    roots: &["testng-results"],
+    namespace: "",
+    parser: || Box::<TestNg>::default(),
+};
 
 #[derive(Default)]
 struct TestNg {
@@ -48,6 +52,9 @@ impl Parser for TestNg {
             }
             "test-method" if !element.has("is-config", &["true"]) => self.add_call(element, report),
             "test-method" => self.add_configuration_method(element, report),
+            "exception" => {
+                report.failure.iter_mut().for_each(|parts| parts.set_type(element.get("class")))
+            }
             _ => {}
         }
     }
@@ -59,7 +66,10 @@ impl Parser for TestNg {
     fn close(&mut self, name: &str, text: &str, report: &mut ReportBuilder) {
         match (name, &mut self.call) {
             ("value", Some(call)) => text.hash(call),
-            ("test-method", call) => self.identities.extend(call.take().map(|call| call.finish())),
+            ("test-method", call) => {
+                self.identities.extend(call.take().map(|call| call.finish()));
+                report.end_failure();
+            }
             ("class", _) => {
                 let first = report.results.len() - self.identities.len();
                 let calls = &mut report.results[first..];
@@ -95,6 +105,9 @@ impl TestNg {
             retried: element.has("retried", &["true"]),
             ..TestResult::of_case(&self.class, name, verdict, Granularity::Suite)
         };
+        // An attempt that is retried is written as skipped.
+        let has_failed = verdict == Verdict::Failed || result.retried || flaky;
+        report.failure = has_failed.then(FailureParts::default);
         report.add(result, None);
     }
 

@@ -4,12 +4,12 @@
 
 use std::collections::HashMap;
 
-use super::{Element, Format, Parser, ReportBuilder};
+use super::{Element, FailureParts, Format, Parser, ReportBuilder};
 use crate::dotnet_result_parsing::{self, Assembly};
-use crate::{DiagnosticKind, Granularity, TestResult, Verdict, target_framework};
+use crate::{DiagnosticKind, FailureKind, Granularity, TestResult, Verdict, target_framework};
 
 pub(super) const FORMAT: Format =
-    Format { name: "trx", roots: &["TestRun"], parser: || Box::<Trx>::default() };
+    Format { name: "trx", roots: &["TestRun"], namespace: "", parser: || Box::<Trx>::default() };
 
 /// The outcomes of a run that did not reach its end.
 const STOPPED: &[&str] = &["Aborted", "Timeout", "Disconnected", "InProgress", "Pending"];
@@ -145,6 +145,11 @@ impl Trx {
         // MSTest leaves out an attribute that has its default value, and this one's is `Error`.
         let outcome = element.get("outcome").unwrap_or("Error");
         report.enter_suite(name.unwrap_or_default(), verdict(outcome) == Some(Verdict::Failed));
+        report.failure = match outcome {
+            "Timeout" => Some(FailureParts::stated(FailureKind::Timeout)),
+            "NotRunnable" => Some(FailureParts::stated(FailureKind::Setup)),
+            _ => (verdict(outcome) == Some(Verdict::Failed)).then(FailureParts::default),
+        };
         self.stopped |= ["Aborted", "PassedButRunAborted"].contains(&outcome);
         self.open.push(Open {
             depth: self.depth,
@@ -170,6 +175,7 @@ impl Trx {
                     report.duration(ended.duration.as_deref(), dotnet_result_parsing::time_span);
                 self.entries[ended.entry].index = Some(report.results.len());
                 report.add(result, None);
+                report.end_failure();
             }
             None if ["InProgress", "Disconnected"].contains(&&*ended.outcome) => {
                 self.stopped = true;
@@ -177,6 +183,7 @@ impl Trx {
             }
             None => report.unknown_verdict(Some(&ended.outcome)),
         }
+        report.failure = None;
         report.leave_suite();
     }
 
@@ -198,7 +205,12 @@ impl Trx {
                 &name,
                 result.verdict,
             );
-            *result = TestResult { seconds: result.seconds, ..definition.assembly.label(named) };
+            let failure_details = std::mem::take(&mut result.failure_details);
+            *result = TestResult {
+                seconds: result.seconds,
+                failure_details,
+                ..definition.assembly.label(named)
+            };
             let added = result.suite.len() + result.module.as_ref().map_or(0, String::len);
             report.count_item(added);
             if report.is_past_limit() {

@@ -13,6 +13,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::ReportError;
 use super::limits::{Limit, MAX_ATTRIBUTES, MAX_DEPTH, MAX_MARKUP_BYTES};
 use super::skip_xml_text::TextSkipper;
+use super::text_start::TextStart;
 pub use super::xml_element::Element;
 
 /// The encoding and root element of an XML file, as its first bytes show them.
@@ -58,6 +59,12 @@ pub trait Visitor {
     /// Receives an element's start tag, and returns whether `close` should get its text.
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError>;
 
+    /// Returns whether `close` should get the start of the text of the element that has just
+    /// opened, although `open` returned false. The rest is skipped, so it may be of any length.
+    fn wants_text_start(&self) -> bool {
+        false
+    }
+
     /// Receives a raw piece of text that is not collected for `close`, as when `open` returned
     /// false for its element.
     fn skipped_text(&mut self, _: &[u8]) {}
@@ -93,11 +100,15 @@ pub fn walk(
     let mut open: Vec<Open> = Vec::new();
     // The innermost element's text so far, if it is wanted.
     let mut text: Option<String> = None;
+    let mut start: Option<TextStart> = None;
     let mut buffer = Vec::new();
     loop {
         let source = reader.get_mut();
         if text.is_none() {
-            let skipped = source.get_mut().skip_text(|piece| visitor.skipped_text(piece));
+            let skipped = source.get_mut().skip_text(|piece, is_cdata| match &mut start {
+                Some(start) => start.push(piece, is_cdata),
+                None => visitor.skipped_text(piece),
+            });
             skipped.map_err(|e| ReportError::Unreadable(e.to_string()))?;
             source.set_limit(open.last().map_or(MAX_MARKUP_BYTES, |parent| parent.bytes_left));
         }
@@ -119,16 +130,18 @@ pub fn walk(
                 let parent = open.last().map_or("", |parent| &parent.name);
                 let wants_text = visitor.open(&Element::of(tag, parent, byte)?)?;
                 if matches!(event, Ok(Event::Empty(_))) {
-                    text = None;
+                    (text, start) = (None, None);
                     visitor.close(name, "");
                 } else {
                     text = wants_text.then(String::new);
+                    start = visitor.wants_text_start().then(TextStart::default);
                     open.push(Open { name: name.to_owned(), bytes_left });
                 }
             }
             (Ok(Event::End(_)), _) => {
                 let name = open.pop().map(|ended| ended.name).unwrap_or_default();
-                visitor.close(&name, text.take().unwrap_or_default().trim());
+                let text = text.take().or(start.take().map(TextStart::finish));
+                visitor.close(&name, text.unwrap_or_default().trim());
             }
             (Ok(Event::Text(part)), Some(text)) => text.push_str(part),
             (Ok(Event::CData(part)), Some(text)) => text.push_str(part),

@@ -25,6 +25,13 @@ impl Element<'_> {
         matches!(self.attributes[..], [(name, _)] if name == key)
     }
 
+    /// Returns whether the element declares a namespace whose name contains `part`.
+    pub(super) fn declares_namespace(&self, part: &str) -> bool {
+        self.attributes
+            .iter()
+            .any(|(name, value)| name.starts_with("xmlns") && value.contains(part))
+    }
+
     /// Returns whether the element has this attribute with an empty value.
     pub(super) fn has_empty(&self, key: &str) -> bool {
         self.attributes.iter().any(|(name, value)| *name == key && value.is_empty())

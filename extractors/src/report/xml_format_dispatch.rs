@@ -9,11 +9,13 @@ use crate::{DiagnosticKind, Extraction};
 
 /// Returns whether a supported format has a root element of this name.
 pub(crate) fn is_known_root(root: &str) -> bool {
-    format_of(root).is_some()
+    FORMATS.iter().any(|format| format.roots.contains(&root))
 }
 
-fn format_of(root: &str) -> Option<&'static Format> {
-    FORMATS.iter().find(|format| format.roots.contains(&root))
+fn format_of(root: &Element<'_>) -> Option<&'static Format> {
+    FORMATS.iter().find(|Format { roots, namespace, .. }| {
+        roots.contains(&root.name) && (namespace.is_empty() || root.declares_namespace(namespace))
+    })
 }
 
 /// Extracts the results from an XML report.
@@ -23,7 +25,7 @@ pub(crate) fn read(
 ) -> Result<Extraction, ReportError> {
     let mut dispatcher = Dispatcher::default();
     xml::walk(input, encoding, &mut dispatcher)?;
-    let Dispatcher { chosen, root, mut report } = dispatcher;
+    let Dispatcher { chosen, root, mut report, .. } = dispatcher;
     let (format, parser) = chosen.ok_or(ReportError::NotXml)?;
     report.read_durations();
     match parser.finish(&mut report) {
@@ -39,6 +41,7 @@ struct Dispatcher {
     chosen: Option<(&'static Format, Box<dyn Parser>)>,
     root: String,
     report: ReportBuilder,
+    wants_text_start: bool,
 }
 
 impl xml::Visitor for Dispatcher {
@@ -46,10 +49,8 @@ impl xml::Visitor for Dispatcher {
         match &self.chosen {
             // UTF-16 with no byte order mark must not be mistaken for some other XML.
             None if name.contains('\0') => return Err(ReportError::NotXml),
-            None => {
-                let format = format_of(name).ok_or_else(|| ReportError::OtherXml(name.into()))?;
-                (self.chosen, self.root) = (Some((format, (format.parser)())), name.to_owned());
-            }
+            None if !is_known_root(name) => return Err(ReportError::OtherXml(name.into())),
+            None => name.clone_into(&mut self.root),
             Some((format, _)) if format.roots.contains(&name) => {}
             Some(_) => {
                 let message = format!("<{name}> follows the report, and may hold unread results");
@@ -60,12 +61,25 @@ impl xml::Visitor for Dispatcher {
     }
 
     fn open(&mut self, element: &Element<'_>) -> Result<bool, ReportError> {
-        let (_, parser) = self.chosen.as_mut().ok_or(ReportError::NotXml)?;
+        let (_, parser) = match &mut self.chosen {
+            Some(chosen) => chosen,
+            none => {
+                let other = || ReportError::OtherXml(element.name.into());
+                let format = format_of(element).ok_or_else(other)?;
+                none.insert((format, (format.parser)()))
+            }
+        };
         parser.open(element, &mut self.report);
         if self.report.is_past_limit() {
             return Err(Limit::Results.into());
         }
+        self.wants_text_start = parser.wants_text_start(element)
+            || self.report.failure.as_mut().is_some_and(|parts| parts.part(element.name).is_some());
         Ok(parser.wants_text(element))
+    }
+
+    fn wants_text_start(&self) -> bool {
+        self.wants_text_start
     }
 
     fn skipped_text(&mut self, text: &[u8]) {
@@ -75,6 +89,9 @@ impl xml::Visitor for Dispatcher {
     }
 
     fn close(&mut self, name: &str, text: &str) {
+        if let Some(part) = self.report.failure.as_mut().and_then(|parts| parts.part(name)) {
+            text.clone_into(part);
+        }
         if let Some((_, parser)) = &mut self.chosen {
             parser.close(name, text, &mut self.report);
         }

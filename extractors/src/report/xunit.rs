@@ -1,7 +1,7 @@
 //! Parses xUnit.net's XML report. Version 1 has one `assembly` of classes; later ones have
 //! `assemblies` of collections.
 
-use super::{Element, Format, Parser, ReportBuilder};
+use super::{Element, FailureParts, Format, Parser, ReportBuilder};
 use crate::dotnet_result_parsing::{self, Assembly};
 use crate::number::DecimalMark;
 use crate::{Verdict, target_framework};
@@ -9,6 +9,7 @@ use crate::{Verdict, target_framework};
 pub(super) const FORMAT: Format = Format {
     name: "xunit",
     roots: &["assemblies", "assembly"],
+    namespace: "",
     parser: || Box::<XUnit>::default(),
 };
 
@@ -45,13 +46,20 @@ impl Parser for XUnit {
             ("errors", "error") => {
                 report.suite_failed(name.or(self.assembly.file.as_deref()).unwrap_or_default())
             }
+            ("test", "failure") => report
+                .failure
+                .iter_mut()
+                .for_each(|parts| parts.set_type(element.get("exception-type"))),
             (_, "test") => self.add_test(element, report),
             _ => {}
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, _: &mut ReportBuilder) {
+    fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
         self.class.take_if(|_| name == "class");
+        if name == "test" {
+            report.end_failure();
+        }
     }
 
     fn finish(self: Box<Self>, _: &mut ReportBuilder) -> bool {
@@ -72,5 +80,8 @@ impl XUnit {
         let name = element.get("name").or(element.get("method")).unwrap_or_default();
         let result = dotnet_result_parsing::result_in(class, name, verdict);
         report.add(self.assembly.label(result), element.get("time"));
+        let file = element.get("source-file").unwrap_or_default();
+        report.failure =
+            (verdict == Verdict::Failed).then(|| FailureParts::default().in_file(file));
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 static COMMON_WORD: LazyLock<Regex> = LazyLock::new(|| {
     let outputs = "artifacts?|console|logs?|out|output|reports?|results?|stderr|stdout";
     let tests = "tests?|testlogs|testresults?|testsuites?|errored|failed|passed";
-    let tools = "build|failsafe|job|junit|junitreports|surefire|target|trx|xml|xunit";
+    let tools = "allure|build|ctrf|failsafe|job|junit|junitreports|surefire|target|trx|xml|xunit";
     Regex::new(&format!("(?i-u)^(?:{outputs}|{tests}|{tools})$")).expect("a valid pattern")
 });
 const WORD_SEPARATORS: [char; 4] = ['-', '_', '.', ' '];

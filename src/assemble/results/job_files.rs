@@ -1,6 +1,10 @@
 //! Reads a job's logs and reports from the store, and splits their results into runs.
 
-use failfirst_extractors::{DiagnosticKind, Extraction, Origin, TestResult};
+use std::collections::BTreeMap;
+
+use failfirst_extractors::{
+    DiagnosticKind, Extraction, Origin, TestResult, allure_folder, join_allure_files,
+};
 
 use super::distinctive_path_words::{Attempt, FilePath, file_stem};
 use super::normalize_names::top_jvm_class;
@@ -18,6 +22,8 @@ pub struct JobFiles {
     /// Notes for the job's entry in `audit.json`: parser warnings, files that could not be parsed,
     /// and results that were dropped.
     pub notes: Vec<String>,
+    /// The files of each of Allure's folders, until they are joined into one report.
+    allure: BTreeMap<String, Vec<Extraction>>,
 }
 
 /// One log or report of a job, with what was extracted from it.
@@ -76,7 +82,7 @@ impl JobFiles {
             };
             files.notes.push(format!("{}: {problem}", file.name));
         }
-        Ok(files)
+        Ok(files.with_allure_joined())
     }
 
     /// Rebuilds a job's parsed logs and reports from the results that `failfirst record` saved.
@@ -88,10 +94,29 @@ impl JobFiles {
             let path = paths.get(index).map(String::as_str);
             files.add(path.unwrap_or("a recorded file"), path.unwrap_or_default(), extraction);
         }
-        files
+        files.with_allure_joined()
     }
 
     fn add(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
+        match allure_folder(name, &extraction) {
+            Some(folder) => self.allure.entry(folder.to_owned()).or_default().push(extraction),
+            None => self.add_whole(shown_as, name, extraction),
+        }
+    }
+
+    /// Adds one report for each of Allure's folders, named like a file in the report's folder.
+    fn with_allure_joined(mut self) -> Self {
+        for (folder, files) in std::mem::take(&mut self.allure) {
+            let report =
+                folder.strip_suffix("data").filter(|rest| rest.is_empty() || rest.ends_with('/'));
+            let name = format!("{}/allure.json", report.unwrap_or(&folder).trim_end_matches('/'));
+            let shown_as = if folder.is_empty() { "Allure's results" } else { &folder };
+            self.add_whole(shown_as, name.trim_start_matches('/'), join_allure_files(files));
+        }
+        self
+    }
+
+    fn add_whole(&mut self, shown_as: &str, name: &str, extraction: Extraction) {
         self.notes.extend(extraction.diagnostics.iter().map(|note| format!("{shown_as}: {note}")));
         let mut path = FilePath::parse(name);
         let class = extraction.results.first().map(|result| top_jvm_class(&result.suite));

@@ -123,6 +123,10 @@ fn fold_marked(runs: &mut [Run]) -> u64 {
                     }
                     take_worst_attempt(first, &result);
                     (first.verdict, first.failures) = decided;
+                    // The latest failure says why the test failed, or why it is flaky.
+                    if !result.failure_details.is_empty() {
+                        first.failure_details = result.failure_details;
+                    }
                     (first_run, index)
                 }
                 None => {

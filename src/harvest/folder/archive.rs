@@ -6,9 +6,9 @@ use std::path::Path;
 use failfirst_engine::progress::Progress;
 
 use super::group_files_into_jobs::{FoundJob, ScannedFolder, scan};
-use super::walk::may_hold_results;
 use crate::common::files::{UnpackedFile, unpack, without_compression_suffix};
 use crate::common::parallel;
+use crate::harvest::select_files::select;
 use crate::harvest::summary::FileProblem;
 use crate::harvest::{Error, HarvestSummary};
 use crate::store::{self, JobRecord, Store, StoredFile};
@@ -64,10 +64,12 @@ fn archive_file(name: &str, path: &Path, store: &Store) -> Result<Vec<StoredFile
     let plain_name = without_compression_suffix(name);
     let mut stored = Vec::new();
     let opened = unpack(path, |UnpackedFile { path_in_zip: inner, content }| {
-        let name = match inner {
-            Some(inner) if !may_hold_results(inner) => return,
-            Some(inner) => format!("{name}/{}", without_compression_suffix(inner)),
-            None => plain_name.to_owned(),
+        let (name, content) = match inner {
+            Some(inner) => {
+                let Some(content) = select(inner, content) else { return };
+                (format!("{name}/{}", without_compression_suffix(inner)), content)
+            }
+            None => (plain_name.to_owned(), content),
         };
         stored.push(match content {
             Ok(content) => store.add_file(name, content),

@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, mem};
 
-use failfirst_extractors::is_report_name;
 use walkdir::DirEntry;
 
-use super::walk::{may_hold_results, visible_entries};
-use super::{gitlab_torrent, log_names, travis_torrent};
+use super::walk::visible_entries;
+use super::{allure_reports, gitlab_torrent, log_names, travis_torrent};
 use crate::common::files::{AtPath, relative_name, without_compression_suffix};
 use crate::harvest::Error;
+use crate::harvest::select_files::{Role, role_of};
 use crate::harvest::summary::FileProblem;
 use crate::store::{BuildRecord, JobKey, JobRecord};
 
@@ -37,6 +37,7 @@ pub(super) struct FoundFile {
     /// The file's path below the source folder, with forward slashes.
     pub name: String,
     pub path: PathBuf,
+    is_report: bool,
 }
 
 /// Collects jobs while a source folder is walked.
@@ -46,6 +47,8 @@ struct Scanner {
     /// The files that are directly in a build's folder, not in one of its subfolders for a job
     /// configuration, by the build's name.
     loose_files: BTreeMap<String, Vec<FoundFile>>,
+    /// The files of Allure's generated reports, each with the path of its report.
+    allure_files: Vec<(String, FoundFile)>,
     metadata_files: Vec<FoundFile>,
     /// The `owner@repo` folders below the root that hold logs.
     projects: BTreeSet<String>,
@@ -74,6 +77,7 @@ pub(super) fn scan(root: &Path) -> Result<ScannedFolder, Error> {
             }
         }
     }
+    scanner.assign_allure_files(root);
     scanner.assign_loose_files();
     scanner.read_metadata();
 
@@ -99,21 +103,53 @@ impl Scanner {
     fn add_entry(&mut self, entry: &DirEntry, name: String) {
         let mut folders: Vec<&str> = name.split('/').collect();
         let file_name = folders.pop().unwrap_or_default();
-        let file = FoundFile { name: name.clone(), path: entry.path().to_owned() };
+        let file =
+            |is_report| FoundFile { name: name.clone(), path: entry.path().to_owned(), is_report };
         if entry.file_type().is_dir() {
             // An empty variant folder is still a job, one that left no log.
-            if folders.len() == 1 && !file_name.contains('@') {
+            let is_in_report =
+                || entry.path().ancestors().skip(1).take(2).any(allure_reports::is_report);
+            let is_variant =
+                || allure_reports::without_usual_folder(&[folders[0], file_name]).len() == 2;
+            if folders.len() == 1 && !file_name.contains('@') && is_variant() && !is_in_report() {
                 self.job(job_in_folder(folders[0], file_name, Some(file_name)));
             }
         } else if file_name.starts_with("repo-data-") {
-            self.metadata_files.push(file);
-        } else if entry.file_type().is_file() && may_hold_results(file_name) {
-            self.add_file(&folders, file_name, file);
+            self.metadata_files.push(file(false));
+        } else if let Some(role) =
+            entry.file_type().is_file().then(|| role_of(entry.path())).flatten()
+        {
+            match allure_reports::report_of(&folders, file_name) {
+                Some(report) => self.allure_files.push((report.join("/"), file(true))),
+                None => self.add_file(&folders, file_name, file(role == Role::Report)),
+            }
+        }
+    }
+
+    /// Assigns the files of each generated Allure report as if they were in the report's place.
+    fn assign_allure_files(&mut self, root: &Path) {
+        let mut files = mem::take(&mut self.allure_files);
+        allure_reports::drop_copies(&mut files, root);
+        if files.iter().any(|(report, _)| report.is_empty()) {
+            self.add_stray("data", "it is of an Allure report that is in no build's folder".into());
+        }
+        for (report, file) in files.into_iter().filter(|(report, _)| !report.is_empty()) {
+            let folders: Vec<&str> = report.split('/').collect();
+            match allure_reports::numbered_below_variant(allure_reports::without_usual_folder(
+                &folders,
+            )) {
+                Some((build, variant)) => {
+                    self.grouping_folders.insert(folders[0].to_owned());
+                    self.job(job_in_folder(build, &variant, Some(&variant))).files.push(file);
+                }
+                None => self.add_file(&folders, "", file),
+            }
         }
     }
 
     /// Assigns a log or report to a job, by its file name or else by the folders that it is in.
     fn add_file(&mut self, folders: &[&str], file_name: &str, file: FoundFile) {
+        let folders = allure_reports::without_usual_folder(folders);
         let project = folders.iter().rposition(|folder| folder.contains('@'));
         if let Some(mut record) = log_names::job_in_name(file_name, folders.is_empty()) {
             if folders.len() >= 2 && folders[0] == record.build.name {
@@ -170,12 +206,11 @@ impl Scanner {
             let name = |file: &FoundFile| {
                 without_compression_suffix(&file.name[build.len() + 1..]).to_owned()
             };
-            let is_report = |name: &str| is_report_name(without_compression_suffix(name));
-            let logs: Vec<_> = files.iter().map(name).filter(|name| !is_report(name)).collect();
+            let logs: Vec<_> = files.iter().filter(|file| !file.is_report).map(name).collect();
             let by_stem: BTreeMap<_, _> = logs.iter().map(|log| (stem(log), log)).collect();
             for file in files {
                 let own = name(&file);
-                let log = if is_report(&file.name) { by_stem.get(stem(&own)) } else { Some(&&own) };
+                let log = if file.is_report { by_stem.get(stem(&own)) } else { Some(&&own) };
                 let id = log.filter(|_| logs.len() > 1).map_or(".", |log| log.as_str());
                 self.job(job_in_folder(&build, id, None)).files.push(file);
             }
@@ -186,7 +221,7 @@ impl Scanner {
     fn read_metadata(&mut self) {
         // GitLab's CSV has only part of what its JSON has, so the JSON is read last and wins.
         self.metadata_files.sort_by_key(|file| file.name.contains(".json"));
-        for FoundFile { name, path } in mem::take(&mut self.metadata_files) {
+        for FoundFile { name, path, .. } in mem::take(&mut self.metadata_files) {
             let file_name = name.rsplit('/').next().unwrap_or(&name).to_lowercase();
             let listed = match without_compression_suffix(&file_name) {
                 "repo-data-travis.json" => travis_torrent::read(&path, &self.build_names()),

@@ -4,6 +4,7 @@
 //! any metadata file, without reading a log, so that a wrong folder is refused before a store is
 //! created. [`archive`] then copies the jobs into the store, in parallel.
 
+mod allure_reports;
 mod archive;
 mod gitlab_torrent;
 mod group_files_into_jobs;
@@ -14,4 +15,4 @@ mod walk;
 
 pub use archive::harvest;
 pub use log_names::number_in_name;
-pub use walk::{may_hold_results, visible_entries};
+pub use walk::visible_entries;

@@ -1,25 +1,10 @@
-//! Walks a source folder, skipping the files and folders that cannot hold test results.
+//! Walks a source folder, skipping hidden files and the folders of tools.
 
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::common::files::without_compression_suffix;
 use crate::store;
-
-/// The extensions of files that are often found beside logs and reports, but are neither.
-const IGNORED_EXTENSIONS: &[&[&str]] = &[
-    // Programs and libraries.
-    &["bin", "class", "dll", "exe", "jar", "pdb", "so", "war"],
-    // Coverage data and dumps.
-    &["coverage", "coveragexml", "dump", "dumpstream", "exec"],
-    // Documents and web pages.
-    &["css", "htm", "html", "js", "md", "pdf"],
-    // Images and videos.
-    &["gif", "jpeg", "jpg", "mp4", "png", "svg", "webm"],
-    // Tables and configuration.
-    &["csv", "json", "parquet", "properties", "toml", "tsv", "yaml", "yml"],
-];
 
 /// Name prefixes of the hidden folders that tools and operating systems leave anywhere.
 const TOOL_FOLDERS: &[&[&str]] = &[
@@ -42,14 +27,6 @@ pub fn visible_entries(
 ) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> + use<> {
     let walk = WalkDir::new(root).min_depth(1).follow_links(true).sort_by_file_name();
     walk.into_iter().filter_entry(|entry| !is_hidden_or_ours(entry))
-}
-
-/// Returns whether a file that was found in a folder or zip could be a log or a report, judging by
-/// its extension.
-pub fn may_hold_results(name: &str) -> bool {
-    let parts = without_compression_suffix(name).rsplit_once('.');
-    let extension = parts.map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
-    !IGNORED_EXTENSIONS.iter().any(|group| group.contains(&extension.as_str()))
 }
 
 /// Returns whether to skip an entry because it is hidden, or is a store or an output folder of

@@ -24,6 +24,7 @@ pub(super) fn mark_skipped(suite: &Suite, results: &mut [TestResult]) {
         };
         if is_allowed {
             set_verdict(&mut results[case.index], Verdict::Skipped);
+            results[case.index].failure_details.clear();
         }
     }
 }

@@ -10,6 +10,7 @@ mod case_names;
 mod detect_reporter;
 mod duplicate_cases;
 mod environment;
+mod failure;
 mod go_reruns;
 mod jvm;
 mod name_collisions;
@@ -28,6 +29,7 @@ use testcase::TestCase;
 pub(super) const FORMAT: Format = Format {
     name: "junit",
     roots: &["testsuites", "testsuite"],
+    namespace: "",
     parser: || Box::<JUnit>::default(),
 };
 
@@ -73,16 +75,20 @@ impl Parser for JUnit {
         }
     }
 
+    fn wants_text_start(&self, element: &Element<'_>) -> bool {
+        self.case.as_ref().is_some_and(|case| case.wants_text_start(element))
+    }
+
     fn skipped_text(&mut self, text: &[u8]) {
         if let Some(case) = &mut self.case {
             case.read_text(text);
         }
     }
 
-    fn close(&mut self, name: &str, _: &str, report: &mut ReportBuilder) {
+    fn close(&mut self, name: &str, text: &str, report: &mut ReportBuilder) {
         match (name, &mut self.case) {
             ("testcase", _) => self.close_case(report),
-            (_, Some(case)) => case.close_child(),
+            (_, Some(case)) => case.close_child(name, text),
             _ => {}
         }
         if let Some(open) = self.open.pop_if(|open| open.depth == self.depth) {

@@ -84,7 +84,11 @@ pub(super) fn merge_teardown_errors(suites: &mut [Suite], results: &mut [TestRes
 /// Merges the result at `part` into the one at `whole`.
 fn merge_part(results: &mut [TestResult], whole: usize, part: usize) {
     let TestResult { verdict, seconds, .. } = results[part];
+    let details = std::mem::take(&mut results[part].failure_details);
     let whole = &mut results[whole];
+    if whole.failure_details.is_empty() {
+        whole.failure_details = details;
+    }
     set_verdict(whole, verdict.max(whole.verdict));
     whole.seconds = whole.seconds.into_iter().chain(seconds).reduce(|sum, part| sum + part);
 }

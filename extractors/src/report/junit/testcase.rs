@@ -1,6 +1,7 @@
 //! Reads one JUnit `testcase` element into one result.
 
 use super::detect_reporter::Reporter;
+use super::failure::CaseFailure;
 use super::playwright_retries::OutputTail;
 use super::suite::{Case, Skip, Suite};
 use super::{assign_case_packages, case_names};
@@ -8,7 +9,7 @@ use crate::report::{Element, ReportBuilder};
 use crate::{Granularity, TestResult, Verdict};
 
 /// The reasons for which CTest fails a test but writes it as skipped.
-const CTEST_COULD_NOT_START: &[&str] =
+pub(super) const CTEST_COULD_NOT_START: &[&str] =
     &["Unable to find executable", "Required Files Missing", "Fixture dependency failed"];
 
 /// An estimate of the bytes that a test case takes, beyond its result, in the hash tables that
@@ -38,6 +39,7 @@ pub(super) struct TestCase {
     /// The end of the text read so far in the case's current `system-out` element. It is kept only
     /// for Playwright, which lists the attachments of failed attempts there.
     output: Option<OutputTail>,
+    failure: CaseFailure,
 }
 
 impl TestCase {
@@ -71,6 +73,7 @@ impl TestCase {
     pub(super) fn read_child(&mut self, element: &Element<'_>) {
         let message = element.get("message").unwrap_or_default();
         let is_playwright = self.reporter == Reporter::Playwright;
+        self.failure.open(element, self.reporter);
         match element.name {
             "failure" | "error" if self.is_marked_flaky => {}
             "failure" => {
@@ -103,6 +106,11 @@ impl TestCase {
         }
     }
 
+    /// Returns whether an element inside the case has the stack trace of its failure.
+    pub(super) fn wants_text_start(&self, element: &Element<'_>) -> bool {
+        self.failure.has_trace_in(element.name)
+    }
+
     /// Reads a piece of text inside the case. Only Playwright's output is kept.
     pub(super) fn read_text(&mut self, text: &[u8]) {
         if let Some(output) = &mut self.output {
@@ -111,7 +119,8 @@ impl TestCase {
     }
 
     /// Handles the end of an element inside the case.
-    pub(super) fn close_child(&mut self) {
+    pub(super) fn close_child(&mut self, name: &str, text: &str) {
+        self.failure.close(name, text);
         self.failed_before |=
             self.output.take().is_some_and(|output| output.shows_failed_attempt());
     }
@@ -133,13 +142,16 @@ impl TestCase {
     pub(super) fn add_to(self, report: &mut ReportBuilder) -> Case {
         let verdict = self.verdict();
         let index = report.results.len();
-        let result = TestResult {
+        let mut result = TestResult {
             suite: self.class,
             case: Some(self.name),
             package: self.package,
             flaky: (self.failed_before || self.is_marked_flaky) && verdict == Verdict::Passed,
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };
+        if let Some(parts) = self.failure.finish() {
+            parts.add_to(&mut result);
+        }
         report.add(result, self.duration.as_deref());
         report.count_bytes(size_of::<Case>() + TABLE_BYTES);
         Case { index, ..self.details }

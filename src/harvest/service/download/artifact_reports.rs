@@ -4,12 +4,13 @@
 
 use std::io::{self, Read};
 
-use failfirst_extractors::{HEAD_BYTES, is_report_name, may_be_report};
+use failfirst_extractors::{FileKind, HEAD_BYTES, may_be_report};
 
 use crate::common::config::matches;
 use crate::common::files::{
     UnpackLimit, UnpackedFile, unpack_seekable, without_compression_suffix,
 };
+use crate::harvest::select_files::is_allure_extra;
 use crate::harvest::service::ci_run::Artifact;
 use crate::harvest::service::http::TokenMask;
 use crate::store::{self, Store, StoredFile};
@@ -18,8 +19,10 @@ use crate::store::{self, Store, StoredFile};
 const MAX_BYTES: u64 = 8 << 20;
 /// The largest artifact to download if its name suggests test results.
 const MAX_RESULT_BYTES: u64 = 512 << 20;
-const RESULT_WORDS: [&str; 9] =
-    ["test", "report", "result", "unit", "surefire", "failsafe", "spec", "trx", "xml"];
+const RESULT_WORDS: &[&str] = &[
+    "test", "report", "result", "unit", "surefire", "failsafe", "spec", "trx", "xml", "allure",
+    "ctrf",
+];
 
 impl Artifact {
     /// Returns whether the artifact's name suggests test results. The `test` in `ubuntu-latest`
@@ -58,7 +61,10 @@ pub(super) fn archive_reports(
     let mut files = Vec::new();
     let mut archive = |UnpackedFile { path_in_zip: inner, content }: UnpackedFile<'_>| {
         let own_name = without_compression_suffix(inner.unwrap_or(&artifact.name));
-        if inner.is_some() && !is_report_name(own_name) {
+        let kind = FileKind::of(own_name);
+        if inner.is_some()
+            && (kind != FileKind::Xml && !kind.is_data() || is_allure_extra(own_name))
+        {
             return;
         }
         let mut head = Vec::new();

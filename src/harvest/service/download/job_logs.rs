@@ -51,7 +51,9 @@ impl<'a> Downloader<'a> {
             }
             if let Some(report) = report {
                 let json = serde_json::to_vec(&report).expect("a report is plain data");
-                record.files.push(store.add_file(ServiceReport::FILE_NAME.into(), &json[..])?);
+                record
+                    .files
+                    .push(store.add_file(ServiceReport::FILE_NAME.into(), mask.wrap(&json[..]))?);
             }
             let record = store.update_job(record, stored.as_ref())?;
             Ok((extract_files(&record, store)?, record))

@@ -13,8 +13,7 @@ pub const BUILD_FIELDS: &str = "number,result,building,timestamp,duration,\
     actions[causes[shortDescription],lastBuiltRevision[SHA1,branch[name]]],\
     runs[number,url,result,building,timestamp,duration]";
 /// The `tree` query that selects the suites of a [`TestReport`].
-pub const SUITE_FIELDS: &str =
-    "suites[name,enclosingBlockNames,cases[className,name,status,duration]]";
+pub const SUITE_FIELDS: &str = "suites[name,enclosingBlockNames,cases[className,name,status,duration,errorDetails,errorStackTrace]]";
 
 /// A Jenkins job, which has builds, or a Jenkins folder, which has jobs.
 #[derive(Deserialize)]
