@@ -26,11 +26,12 @@ mod target_framework;
 use std::io::{self, Read};
 
 pub use failure::{Failure, FailureKind};
-pub use job_facts::{JobFacts, JobFailureCause, PullRequestMerge, Upload};
 pub use file_kind::{FileKind, is_json_log, is_report_name, may_be_report};
+pub use job_facts::{JobFacts, JobFailureCause, PullRequestMerge, Upload};
 pub use log::{RUN_BEGINS, RUN_DISCARDED, is_travis_variant_key};
 pub use output_types::{
-    Diagnostic, DiagnosticKind, Extraction, Granularity, Origin, TestResult, Totals, Verdict,
+    Diagnostic, DiagnosticKind, Extraction, Granularity, Origin, TestResult, TestTask, Totals,
+    Verdict,
 };
 pub use report::allure::join::{AllureId, allure_folder, join_allure_files};
 pub use report::service_json::{ServiceCase, ServiceReport, ServiceSuite};

@@ -31,6 +31,9 @@ pub struct Extraction {
     /// What ties each result to those in other files, if the file is one of Allure's.
     #[serde(default)]
     pub allure_ids: Vec<AllureId>,
+    /// The Gradle test tasks that ended. By default, one that passes prints nothing but its name.
+    #[serde(default)]
+    pub test_tasks: Vec<TestTask>,
     /// Problems found in the file.
     pub diagnostics: Vec<Diagnostic>,
     /// What the file says about the job that wrote it.
@@ -48,6 +51,7 @@ impl Default for Extraction {
             results: Vec::new(),
             empty_class_seconds: BTreeMap::new(),
             allure_ids: Vec::new(),
+            test_tasks: Vec::new(),
             diagnostics: Vec::new(),
             job: JobFacts::default(),
         }
@@ -68,6 +72,20 @@ impl Extraction {
             self.formats.push(format.to_owned());
         }
     }
+}
+
+/// A Gradle task that runs tests.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+pub struct TestTask {
+    /// The task's project, as a result's `module` spells it. Null for the root project.
+    pub module: Option<String>,
+    /// The task's name within its project, such as `test` or `integrationTest`.
+    pub name: String,
+    /// The task's counts. Gradle prints them only if a test failed.
+    pub totals: Option<Totals>,
+    /// Whether Gradle reused an earlier pass, and ran no test.
+    pub is_cached: bool,
 }
 
 /// The kind of file that results came from.
@@ -153,7 +171,7 @@ fn is_zero(number: &u32) -> bool {
 
 impl TestResult {
     /// Builds the result of one case, with no duration.
-    pub(crate) fn of_case(suite: &str, case: &str, verdict: Verdict, level: Granularity) -> Self {
+    pub fn of_case(suite: &str, case: &str, verdict: Verdict, level: Granularity) -> Self {
         Self {
             module: None,
             package: None,

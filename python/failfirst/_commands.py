@@ -54,6 +54,8 @@ class MineOptions(HarvestOptions, total=False):
     store: StrPath | None
     project: str | None
     repo: StrPath | None
+    observed_only: bool
+    messages: bool
     runs: int | None
     seed: int | None
 
@@ -66,6 +68,7 @@ class ReplayOptions(AssemblyOptions, total=False):
     overflow: str | None
     score: str | None
     score_from: str | int | None
+    observed_only: bool
     runs: int | None
     seed: int | None
     orders: StrPath | None

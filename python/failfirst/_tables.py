@@ -27,6 +27,8 @@ def load(
     store: StrPath | None = None,
     config: StrPath | None = None,
     granularity: str | None = None,
+    observed_only: bool = False,
+    messages: bool = False,
 ) -> pyarrow.Table:
     """Returns a row for each result, as in ``results.parquet``.
 
@@ -46,6 +48,7 @@ def features(
     store: StrPath | None = None,
     config: StrPath | None = None,
     granularity: str | None = None,
+    observed_only: bool = False,
 ) -> pyarrow.Table:
     """Returns rows to train a ranker on, as ``export --format features`` writes them."""
     if split is not None:

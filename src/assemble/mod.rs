@@ -12,7 +12,8 @@
 //! - `names`: stable test names, and the names that collide.
 //! - `jobs`: each job's summary and variant, and whether it is set aside.
 //! - `audit`: what became of each job.
-//! - `index`: the build index, the second pass, and the incremental index for live use.
+//! - `index`: the build index, the second pass with its inference of unnamed passes, and the
+//!   incremental index for live use.
 
 mod audit;
 mod error;
@@ -34,7 +35,8 @@ pub use index::{BuildIndex, JobQuery, LiveIndex, TestedMerge};
 use index::{NamedResults, TestIdentities};
 pub use jobs::SetAsideReason;
 pub use names::{has_placeholder, stable_name};
-use results::{JobFiles, JobResults, add_up};
+pub use results::Naming;
+use results::{JobFiles, JobResults, Level, add_up};
 
 use crate::common::config::Config;
 use crate::common::secrets::NameMasker;
@@ -62,7 +64,10 @@ pub fn assemble(
 
 /// Builds a one-build history from the files of a job that is not in any store.
 pub fn single_job_history(files: RecordedResults, config: &Config) -> Result<History, Error> {
-    let runs = JobResults::of(JobFiles::of_recorded(files), false, config.granularity).runs;
+    let read = |files, level| JobResults::of(JobFiles::of_recorded(files), false, level);
+    let as_set = Level::of_setting(config.granularity);
+    let level = read(files.clone(), &as_set).votes.for_dataset(config.granularity);
+    let runs = read(files, &level).runs;
     let results = NamedResults::of(runs, &TestIdentities::default(), config.granularity);
     let mut builder = HistoryBuilder::default();
     let build = builder.build("1").0;

@@ -22,8 +22,8 @@ pub(super) struct Args {
     /// A dataset to convert [default: the store]
     dataset: Option<PathBuf>,
     /// The format to write; coleman, rtptorrent and tcp-ci are folders, features is rows to train a
-    /// ranker on, and audit is JSON that says whether each job was used [default: by the extension
-    /// of --out]
+    /// ranker on, jobs is a table of every job and why it failed, and audit is JSON that says
+    /// whether each job was used [default: by the extension of --out]
     #[arg(long, value_name = "F", ignore_case = true, value_parser = formats())]
     format: Option<ExportFormat>,
     /// The file or folder to write
@@ -55,7 +55,9 @@ fn check_extension(out: &Path, format: ExportFormat) -> Result<(), Error> {
     let name = out.to_string_lossy();
     let format = format.name();
     let problem = match ExportFormat::of(out).map(ExportFormat::name) {
-        Some("parquet") if format != "parquet" => format!("{format} is not Parquet"),
+        Some("parquet") if format != "parquet" && format != "jobs" => {
+            format!("{format} is not Parquet")
+        }
         _ if without_compression_suffix(&name) != name => "export does not compress".to_owned(),
         _ => return Ok(()),
     };

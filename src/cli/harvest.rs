@@ -28,7 +28,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
-    let outcome = args.options.harvest(&args.source, &args.rules)?.run(&args.store, console)?;
+    let outcome =
+        args.options.harvest(&args.source, args.rules.load()?)?.run(&args.store, console)?;
     warn(&outcome.harvest, console);
     outcome.usage.iter().for_each(|usage| console.warnings(usage.warnings.iter()));
     let HarvestSummary { project, new_jobs, updated_jobs, unchanged_jobs, .. } = &outcome.harvest;
@@ -53,14 +54,28 @@ pub(super) fn warn(harvested: &HarvestSummary, console: &Console) {
 /// Formats how many of the fetched CI jobs have usable test results, why the others are excluded,
 /// and for how many builds the code change is known.
 pub(super) fn describe_usage(usage: &JobUsage) -> String {
-    let JobUsage { jobs_used, jobs_incomplete, set_aside, advice, changes, .. } = usage;
+    let JobUsage {
+        jobs_used,
+        jobs_incomplete,
+        jobs_without_passes,
+        granularity,
+        set_aside,
+        advice,
+        changes,
+        ..
+    } = usage;
     let incomplete = (*jobs_incomplete > 0).then(|| format!(" ({jobs_incomplete} incomplete)"));
+    let quiet = (*jobs_without_passes > 0).then(|| {
+        format!("Passing tests are not named in {}.\n", counted(*jobs_without_passes, "job"))
+    });
     format!(
-        "{} used{}, {} set aside.\n{}{}",
+        "{} used{}, {} set aside.\n{}A test is {granularity}.\n{}{}{}",
         counted(*jobs_used, "job"),
         incomplete.unwrap_or_default(),
         set_aside.iter().map(|count| count.jobs).sum::<usize>(),
-        describe_set_aside(set_aside, advice),
+        describe_set_aside(set_aside, &[]),
+        quiet.unwrap_or_default(),
+        describe_set_aside(&[], advice),
         report::changes(changes),
     )
 }

@@ -7,7 +7,6 @@ use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 use jiff::{SignedDuration, Timestamp};
 
 use super::Error;
-use super::options::AssemblyArgs;
 use crate::common::config::Config;
 use crate::common::time::{DateOrder, parse_time};
 use crate::harvest::service::{BuildFilter, FetchOptions, NetworkOptions, RemoteProject};
@@ -90,11 +89,11 @@ pub(super) struct NetworkArgs {
 impl SourceArgs {
     /// Returns a request to fetch the logs and reports of one project. `source` names it on a CI
     /// service, or is a local folder.
-    pub(super) fn harvest(&self, source: &Path, rules: &AssemblyArgs) -> Result<Harvest, Error> {
+    pub(super) fn harvest(&self, source: &Path, config: Config) -> Result<Harvest, Error> {
         let source = self.source(source)?;
         let clone = self.clone.clone().map(RepoSource::Clone);
         let repo = self.repo.clone().map(RepoSource::Local).or(clone);
-        Ok(Harvest { source, repo, project: self.project.clone(), config: rules.load()? })
+        Ok(Harvest { source, repo, project: self.project.clone(), config })
     }
 
     pub(super) fn api_url(&self) -> Option<&str> {

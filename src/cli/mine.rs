@@ -7,7 +7,7 @@ use failfirst_engine::prioritize::{DEFAULT_POLICY, Policy};
 
 use super::job_source_options::{SOURCE_HELP, SourceArgs, TOKENS_HELP};
 use super::mine_corpus::CorpusArgs;
-use super::options::{AssemblyArgs, RunArgs, policies_help};
+use super::options::{AssemblyArgs, RowArgs, RunArgs, policies_help};
 use super::{Console, Error, Host, harvest};
 use crate::common::format_numbers::counted;
 use crate::study::corpus::Corpus;
@@ -31,6 +31,8 @@ pub(super) struct Args {
     store: Option<PathBuf>,
     #[command(flatten)]
     rules: AssemblyArgs,
+    #[command(flatten)]
+    rows: RowArgs,
     /// The policy that orders the next build; repeat to compare others with it
     #[arg(long, value_name = "P", default_value = DEFAULT_POLICY)]
     policy: Vec<Policy>,
@@ -46,7 +48,7 @@ pub(super) struct Args {
 /// some downloads failed, it writes the outputs and then fails.
 pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<(), Error> {
     if args.corpus.is_requested() {
-        let config = args.rules.load()?;
+        let config = args.rows.apply(args.rules.load()?);
         let projects = args.corpus.projects(&args.sources, &args.options, console)?;
         let options = args.options.for_corpus(config)?;
         let corpus = Corpus { projects, options, out: args.out, stores: args.store };
@@ -56,7 +58,7 @@ pub(super) fn run(mut args: Args, host: &dyn Host, console: &Console) -> Result<
         return Err(Error::Usage("name one SOURCE, or give --corpus to mine several".to_owned()));
     };
     let mine = Mine {
-        harvest: args.options.harvest(source, &args.rules)?,
+        harvest: args.options.harvest(source, args.rows.apply(args.rules.load()?))?,
         out: args.out,
         store: args.store,
         policy: args.policy.remove(0),
@@ -85,8 +87,9 @@ fn summary(mined: &MineOutcome, out: &Path) -> String {
     format!(
         "Mined {}\n{}\n{}{}\nWrote to {}:\n  \
          report.html                   the answer in plain words, with plots\n  \
-         results.parquet, results.csv  the dataset\n  \
+         results.parquet, results.csv  the dataset, which card.md describes\n  \
          coleman/                      the same, as COLEMAN's tools read it\n  \
+         jobs.parquet, jobs.csv        every job, and why it failed\n  \
          orders/vts/, orders/wts/      each variant's next order, by {}\n  \
          audit.json, datapackage.json  which jobs were used; provenance and checksums\n\
          The raw logs are in {}; do not publish that folder.\n",

@@ -27,9 +27,20 @@ pub(super) struct AssemblyArgs {
     /// Rules for variants and for `select` [default: ./failfirst.toml, if there is one]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// What counts as one test [default: suite for the JVM and .NET, else case]
+    /// What counts as one test [default: suite for the JVM and .NET, else the finest that the jobs name]
     #[arg(long, ignore_case = true, value_name = "LEVEL", value_parser = choice(&[("suite", Granularity::Suite), ("case", Granularity::Case)]))]
     granularity: Option<Granularity>,
+}
+
+/// The options that say what a history's rows hold.
+#[derive(clap::Args)]
+pub(super) struct RowArgs {
+    /// Leave out the passes that are inferred for jobs that do not name them
+    #[arg(long)]
+    observed_only: bool,
+    /// Include each failure's message, with credentials masked
+    #[arg(long)]
+    messages: bool,
 }
 
 /// The options that name a store, for commands that read one when they are given no dataset.
@@ -40,6 +51,8 @@ pub(super) struct StoreArgs {
     store: Option<PathBuf>,
     #[command(flatten)]
     pub(super) rules: AssemblyArgs,
+    #[command(flatten)]
+    rows: RowArgs,
 }
 
 /// The options that say how many times policies are replayed, and with which seed.
@@ -61,16 +74,26 @@ impl AssemblyArgs {
     }
 }
 
+impl RowArgs {
+    /// Applies the options to the configuration.
+    pub(super) fn apply(&self, mut config: Config) -> Config {
+        config.observed_only |= self.observed_only;
+        config.messages |= self.messages;
+        config
+    }
+}
+
 impl StoreArgs {
     /// Returns where to read the history of test results from: the dataset at this path or, with
     /// none, the store.
     pub(super) fn source(&self, dataset: Option<PathBuf>) -> Result<HistorySource, Error> {
-        if let Some(dataset) = dataset {
-            return self.check_unused().map(|()| HistorySource::Dataset(dataset));
+        if let Some(path) = dataset {
+            let observed_only = self.rows.observed_only;
+            return self.check_unused().map(|()| HistorySource::Dataset { path, observed_only });
         }
         let folder =
             self.store.clone().unwrap_or_else(|| store::find(store::DEFAULT_FOLDER.as_ref()));
-        Ok(HistorySource::Store { folder, config: self.rules.load()? })
+        Ok(HistorySource::Store { folder, config: self.rows.apply(self.rules.load()?) })
     }
 
     /// Loads the history of test results from a dataset or, with none, from the store. Prints how
@@ -81,7 +104,10 @@ impl StoreArgs {
         console: &Console,
     ) -> Result<LoadedHistory, Error> {
         let loaded = match dataset {
-            Some(dataset) => self.check_unused().and_then(|()| Ok(dataset.load(console)?))?,
+            Some(dataset) => self
+                .check_unused()
+                .and_then(|()| Ok(dataset.load(console)?))?
+                .filtered(self.rows.observed_only),
             None => self.source(None)?.load(console)?,
         };
         report_audit(&loaded, console);
@@ -123,6 +149,10 @@ pub(super) fn open_or_stdin(path: &Path) -> Result<Box<dyn Read>, FileError> {
 pub(super) fn report_audit(loaded: &LoadedHistory, console: &Console) {
     let Some(audit) = &loaded.audit else { return };
     console.warnings(audit.warnings.iter());
+    if audit.jobs_without_passes > 0 {
+        let jobs = counted(audit.jobs_without_passes, "job");
+        console.message("note", &format!("passing tests are not named in {jobs}"));
+    }
     for count in &audit.reasons {
         let jobs = counted(count.jobs, "job");
         console.message("note", &format!("{jobs} set aside: {}", count.explanation));

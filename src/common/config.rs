@@ -49,8 +49,12 @@ pub enum Error {
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// Whether one test is a whole suite, such as a class, or a single test case. By default it is
-    /// a suite for the JVM and .NET, and a case otherwise.
+    /// a suite for the JVM and .NET, and otherwise the finest level that the jobs name.
     pub granularity: Option<Granularity>,
+    /// Whether to leave out the passes that are inferred for jobs that do not name them.
+    pub observed_only: bool,
+    /// Whether datasets have each failure's message, with credentials masked.
+    pub messages: bool,
     /// The rules that rename, merge and ignore variants: job configurations, such as `linux-jdk17`.
     pub variants: VariantRules,
     /// The rules that tell the `select` command which changed files cannot affect the tests.

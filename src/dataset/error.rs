@@ -23,7 +23,7 @@ pub enum Error {
         store.display()
     )]
     NothingUsable { store: PathBuf, reasons: String },
-    #[error("{} is a dataset, and only a store has an audit; leave the dataset out, and name the store with --store", .0.display())]
+    #[error("{} is a dataset, and only a store has an audit and a table of jobs; leave the dataset out, and name the store with --store", .0.display())]
     NoAudit(PathBuf),
     #[error("{}: {cause}", path.display())]
     Unordered { path: PathBuf, cause: UnorderedBuild },

@@ -8,7 +8,7 @@ use failfirst_engine::progress::Progress;
 use serde::Serialize;
 
 use super::load::{HistorySource, LoadedHistory};
-use super::{Error, ExportRequest, FORMATS, Format, Losses, results, training};
+use super::{Error, ExportRequest, FORMATS, Format, Losses, jobs_table, results, training};
 use crate::assemble::assemble;
 use crate::common::files::{FileError, remove_temporary_files_beside, write_json};
 use crate::common::table::TableWriter;
@@ -21,6 +21,8 @@ pub enum ExportFormat {
     Dataset(&'static Format),
     /// The audit, as JSON: whether each CI job's results were used or left out, and why.
     Audit,
+    /// A table with a row for each CI job, used or not.
+    Jobs,
     /// Rows of features to train a test-ranking model on.
     Features,
 }
@@ -46,7 +48,7 @@ impl ExportFormat {
     /// Returns every format that `export` can write.
     pub fn all() -> impl Iterator<Item = Self> {
         let datasets = FORMATS.iter().map(|&format| Self::Dataset(format));
-        datasets.chain([Self::Audit, Self::Features])
+        datasets.chain([Self::Audit, Self::Jobs, Self::Features])
     }
 
     /// Returns the format's name, as `--format` takes it.
@@ -54,6 +56,7 @@ impl ExportFormat {
         match self {
             Self::Dataset(format) => format.name,
             Self::Audit => "audit",
+            Self::Jobs => "jobs",
             Self::Features => "features",
         }
     }
@@ -65,6 +68,7 @@ impl ExportFormat {
             let known = match format {
                 Self::Dataset(format) => format.extensions,
                 Self::Audit => &["audit"],
+                Self::Jobs => &[],
                 Self::Features => training::LIBSVM_EXTENSIONS,
             };
             known.iter().any(|known| extension.eq_ignore_ascii_case(known))
@@ -75,7 +79,7 @@ impl ExportFormat {
 /// Loads a history of test results from `source`, and writes it to `out` in `format`. Returns a
 /// summary of the export, and the history.
 ///
-/// An audit is written even if no job can be used. `options` apply only to
+/// An audit or a table of jobs is written even if no job can be used. `options` apply only to
 /// [`ExportFormat::Features`].
 pub fn export(
     source: &HistorySource,
@@ -85,10 +89,10 @@ pub fn export(
     progress: &dyn Progress,
 ) -> Result<(ExportSummary, LoadedHistory), Error> {
     let loaded = match (source, format) {
-        (HistorySource::Dataset(path), ExportFormat::Audit) => {
+        (HistorySource::Dataset { path, .. }, ExportFormat::Audit | ExportFormat::Jobs) => {
             return Err(Error::NoAudit(path.clone()));
         }
-        (HistorySource::Store { folder, config }, ExportFormat::Audit) => {
+        (HistorySource::Store { folder, config }, ExportFormat::Audit | ExportFormat::Jobs) => {
             LoadedHistory::from_store(assemble(&Store::open(folder)?, config, progress)?, folder)
         }
         _ => source.load(progress)?,
@@ -99,6 +103,7 @@ pub fn export(
     let mut features = None;
     match format {
         ExportFormat::Audit => write_json(out, audit)?,
+        ExportFormat::Jobs => audit.iter().try_for_each(|audit| jobs_table::write(audit, out))?,
         ExportFormat::Dataset(format) => {
             let stem = source.path().file_stem().unwrap_or_default().to_string_lossy();
             let project = if audit.is_some() { short_project_name(name) } else { &stem };

@@ -48,6 +48,14 @@ pub enum LossKind {
     Modules,
     /// Which test results are marked as flaky: the test both failed and passed in one job.
     FlakyMarks,
+    /// Which results were inferred.
+    InferredMarks,
+    /// Which jobs must not be scored, since their lists of tests are not complete.
+    UnscoredMarks,
+    /// Why each test failed.
+    FailureCauses,
+    /// Jobs that name no test, and so have no row.
+    EmptyJobs,
     /// How many test cases each result stands for, as when the test is a whole class.
     CaseCounts,
     /// How many test cases failed, in a result where more than one did.
@@ -78,6 +86,9 @@ const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
     LossKind::Suites,
     LossKind::Modules,
     LossKind::FlakyMarks,
+    LossKind::InferredMarks,
+    LossKind::UnscoredMarks,
+    LossKind::FailureCauses,
     LossKind::AcceptedFailures,
 ];
 
@@ -111,8 +122,10 @@ impl Losses {
         let find = |kinds: &[LossKind]| {
             kinds.iter().filter_map(|kind| kind.describe(kind.count(history))).collect()
         };
-        // No format holds coverage or deferred tests. Only the store does.
-        let lost = find(&[lost, &[LossKind::Coverage, LossKind::DeferredTests]].concat());
+        // No format holds these. Only the store does.
+        let lost = find(
+            &[lost, &[LossKind::Coverage, LossKind::DeferredTests, LossKind::EmptyJobs]].concat(),
+        );
         Self { lost, left_empty: find(left_empty) }
     }
 
@@ -170,6 +183,12 @@ impl LossKind {
             Self::Suites => tests(|test| test.suite.is_some() || test.case.is_some()),
             Self::Modules => tests(|test| test.module.is_some()),
             Self::FlakyMarks => results(|result| result.flaky),
+            Self::InferredMarks => results(|result| result.inferred),
+            Self::UnscoredMarks => {
+                jobs(|job| !job.test_list.is_scored() && !job.results.is_empty())
+            }
+            Self::FailureCauses => all_jobs.clone().map(|job| job.failures.len()).sum(),
+            Self::EmptyJobs => jobs(|job| job.results.is_empty() && job.deferred.is_empty()),
             Self::CaseCounts => results(|result| result.count().is_some()),
             Self::FailureCounts => results(|result| result.faults() > 1),
             Self::AcceptedFailures => {
@@ -213,6 +232,14 @@ impl LossKind {
             Self::Suites => ("test", "left out which part is the suite in the name of {}"),
             Self::Modules => ("test", "left out the module of {}"),
             Self::FlakyMarks => ("result", "left out the flaky mark of {}"),
+            Self::InferredMarks => {
+                ("inferred result", "wrote {} as if observed; --observed-only leaves them out")
+            }
+            Self::UnscoredMarks => {
+                ("job", "wrote {} whose list of tests is not complete, and should not be scored")
+            }
+            Self::FailureCauses => ("result", "left out the cause of failure of {}"),
+            Self::EmptyJobs => ("job", "left out {} with no named test; see --format jobs"),
             Self::CaseCounts => ("result", "left out the count of cases in {}"),
             Self::FailureCounts => ("result", "left out the count of failures in {} with several"),
             Self::AcceptedFailures => {

@@ -15,8 +15,13 @@ use crate::store::Store;
 
 /// Where on disk a project's history of builds and test results is loaded from.
 pub enum HistorySource {
-    /// A dataset's file or folder.
-    Dataset(PathBuf),
+    /// A dataset on disk.
+    Dataset {
+        /// The dataset's file or folder.
+        path: PathBuf,
+        /// Whether to leave out the dataset's inferred results.
+        observed_only: bool,
+    },
     /// A store of harvested CI logs and reports, from which the history is built.
     Store {
         /// The store's folder.
@@ -53,6 +58,15 @@ pub struct LoadedHistory {
 }
 
 impl LoadedHistory {
+    /// Leaves out the inferred results if `observed_only` is set.
+    #[must_use]
+    pub fn filtered(mut self, observed_only: bool) -> Self {
+        if observed_only {
+            self.history.remove_inferred();
+        }
+        self
+    }
+
     /// Wraps a history that was built from the store of harvested jobs in `folder`, and names it
     /// after the store's project or else that folder.
     pub fn from_store(Assembled { history, audit }: Assembled, folder: &Path) -> Self {
@@ -80,7 +94,7 @@ impl Dataset {
 impl HistorySource {
     /// Returns the path of the dataset or of the store.
     pub fn path(&self) -> &Path {
-        let (Self::Dataset(path) | Self::Store { folder: path, .. }) = self;
+        let (Self::Dataset { path, .. } | Self::Store { folder: path, .. }) = self;
         path
     }
 
@@ -88,7 +102,9 @@ impl HistorySource {
     /// CI jobs. Fails if the store has no usable job.
     pub fn load(&self, progress: &dyn Progress) -> Result<LoadedHistory, Error> {
         match self {
-            Self::Dataset(path) => Dataset::Path(path.clone()).load(progress),
+            Self::Dataset { path, observed_only } => {
+                Ok(Dataset::Path(path.clone()).load(progress)?.filtered(*observed_only))
+            }
             Self::Store { folder, config } => {
                 let assembled = assemble(&Store::open(folder)?, config, progress)?;
                 Ok(LoadedHistory::from_store(require_usable_jobs(assembled, folder)?, folder))

@@ -15,6 +15,8 @@ mod flatten_history;
 mod format;
 mod import_warnings;
 pub mod in_memory_export;
+pub mod jobs_table;
+mod labels;
 pub mod load;
 mod parse_test_result;
 pub mod replay_columns;

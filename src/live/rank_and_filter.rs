@@ -2,7 +2,7 @@
 //! job's shard, and that fit its budget.
 
 use failfirst_engine::coverage_matrix::Coverage;
-use failfirst_engine::history::Names;
+use failfirst_engine::history::{CurrentTests, Names};
 use failfirst_engine::prioritize::{Branch, NextBuild, NextJob, Orderer};
 use failfirst_engine::score::{Overflow, TestBudget};
 
@@ -18,6 +18,9 @@ use crate::common::files::{FileError, read_json};
 use crate::error::Error;
 use crate::source::coverage::Error::NoKnownTests;
 use crate::source::coverage::load::describe_matched_tests;
+
+const ONLY_FAILURES: &str = "this is not every test, since the variant's jobs do not name their \
+    passing tests; pass --tests or --format to order them all, or record with --repo";
 
 impl Order {
     /// Ranks the job's tests, marks those that do not run, and notes in the store what was left
@@ -51,6 +54,10 @@ impl Order {
         }
 
         let mut ordered = OrderOutcome::default();
+        let is_partial = orderer.current_tests(list.variant).is_some_and(CurrentTests::is_partial);
+        if is_partial && self.tests.is_none() && self.runner.is_none() {
+            ordered.warnings.push(ONLY_FAILURES.to_owned());
+        }
         let names = orderer.names();
         match coverage.map(|coverage| describe_matched_tests(&coverage, &list.tests(names))) {
             Some(Err(cause)) if self.strict => return Err(NoKnownTests(cause).into()),

@@ -20,8 +20,9 @@ use crate::harvest::extract::{ExtractedFile, extract};
 use crate::source::coverage::load::has_covered_files;
 use crate::source::coverage::{self, ParsedCoverage};
 use crate::source::git::{self, Repo};
+use crate::source::test_files::TestLister;
 use crate::store::{
-    BuildRecord, JobRecord, RecordedResults, Recording, ServiceStatus, Store, digest,
+    BuildRecord, JobRecord, RecordedResults, Recording, ServiceStatus, SourceTest, Store, digest,
 };
 
 const SEPARATE_RUN: &str = "this build and variant has another run of these tests, perhaps of other \
@@ -85,7 +86,9 @@ impl Record {
         // deleted.
         let is_empty_run =
             |file: &Extraction| !file.formats.is_empty() && file.complete && !file.job.failed;
-        let has_results = |file: &Extraction| file.totals.tests > 0 || !file.results.is_empty();
+        let has_results = |file: &Extraction| {
+            file.totals.tests > 0 || !file.results.is_empty() || !file.test_tasks.is_empty()
+        };
         if !files.iter().any(|file| has_results(&file.extraction) || is_empty_run(&file.extraction))
         {
             let cause = refused.pop().unwrap_or(Error::NothingToRecord);
@@ -193,7 +196,9 @@ impl Record {
         // Two runs are retries only if they have one commit, and no other job can share their name.
         // Otherwise each is marked with its results' hash.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
+        let source_tests = checkout.and_then(|checkout| source_tests(recorded, checkout));
         let mut record = JobRecord {
+            source_tests: source_tests.map(|tests| store.add_source_tests(&tests)).transpose()?,
             build: BuildRecord { commit, ..keys.build.clone() },
             name: keys.name.clone(),
             workflow: keys.workflow.clone(),
@@ -250,6 +255,18 @@ impl Record {
         }
         PolicyTrainer::train_default(&index, progress).map(drop)
     }
+}
+
+/// Lists the test files and classes of the checked-out commit, if the job names no passing test.
+fn source_tests(recorded: &RecordedResults, checkout: &Checkout) -> Option<Vec<SourceTest>> {
+    let files = &recorded.extractions;
+    if files.iter().flat_map(|file| &file.results).any(|result| !result.partial) {
+        return None;
+    }
+    let runners: Vec<_> =
+        files.iter().flat_map(|file| &file.job.runners).map(String::as_str).collect();
+    let repo = Repo::open(&checkout.path).ok()?;
+    TestLister::new(&repo).list(repo.head().ok()?, &runners).ok()
 }
 
 /// Converts parsed logs and reports to the form that the store keeps, each with its path relative

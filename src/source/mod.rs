@@ -6,3 +6,4 @@
 
 pub mod coverage;
 pub mod git;
+pub mod test_files;

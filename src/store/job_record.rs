@@ -43,6 +43,9 @@ pub struct JobRecord {
     pub finished_at: Option<Timestamp>,
     /// The job's logs and reports, sorted by name.
     pub files: Vec<StoredFile>,
+    /// The list of the test files and classes in the job's commit, if the job does not name its
+    /// passing tests and a repository was given.
+    pub source_tests: Option<StoredFile>,
     /// Why the service returned no log, if it did not.
     pub no_log: Option<NoLog>,
     /// Whether the service no longer had the job's test report.
@@ -173,7 +176,7 @@ impl JobRecord {
     }
 
     pub(super) fn named_files(&self) -> Vec<&StoredFile> {
-        self.files.iter().collect()
+        self.files.iter().chain(&self.source_tests).collect()
     }
 
     /// Returns what two attempts at one job must have in common for a pass and a failure to show a
@@ -241,6 +244,7 @@ impl JobRecord {
             status: self.status.or(earlier.status),
             started_at: self.started_at.or(earlier.started_at),
             finished_at: self.finished_at.or(earlier.finished_at),
+            source_tests: self.source_tests.or(earlier.source_tests),
             report_expired: self.report_expired || earlier.report_expired,
             has_stages: self.has_stages || earlier.has_stages,
             is_stage: self.is_stage || earlier.is_stage,

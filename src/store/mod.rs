@@ -28,6 +28,7 @@ mod prune;
 mod read_write_jobs;
 mod recorded_results;
 mod sled_index;
+mod source_tests;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -52,6 +53,7 @@ pub use observed_runner_behaviour::{RunnerFact, RunnerRecord};
 pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
 use sled_index::Index;
+pub use source_tests::{Language, SourceTest};
 
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};

@@ -2,12 +2,14 @@
 //! are not kept, since they contain unmasked properties and output, and a store ends up in CI
 //! caches.
 
-use failfirst_extractors::{Diagnostic, Extraction, JobFacts};
+use std::mem::take;
+
+use failfirst_extractors::{Diagnostic, Extraction, Failure, JobFacts};
 use serde::{Deserialize, Serialize};
 
 /// The parsed test results that `failfirst record` saves for a job, instead of its logs and
 /// reports.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct RecordedResults {
@@ -26,7 +28,14 @@ pub struct RecordedResults {
 impl RecordedResults {
     /// Adds what was parsed from one log or report, without the text that may contain secrets. Each
     /// field is copied by name, so that a new field cannot reach the store unnoticed.
-    pub fn add(&mut self, path: String, extraction: Extraction) {
+    pub fn add(&mut self, path: String, mut extraction: Extraction) {
+        for failure in extraction.results.iter_mut().flat_map(|result| &mut result.failure_details)
+        {
+            let Failure { case, file, kind, exception, signature, message: _ } = take(failure);
+            // An absolute path would reveal the machine's folders.
+            let file = file.filter(|path| !path.starts_with('/') && !path.contains(':'));
+            *failure = Failure { case, file, kind, exception, signature, message: None };
+        }
         let blank =
             |Diagnostic { kind, line, .. }| Diagnostic { kind, line, message: format!("{kind:?}") };
         let JobFacts { failed, cause, runners, given_options, .. } = extraction.job;
@@ -37,6 +46,7 @@ impl RecordedResults {
             totals: extraction.totals,
             results: extraction.results,
             empty_class_seconds: extraction.empty_class_seconds,
+            test_tasks: extraction.test_tasks,
             allure_ids: extraction.allure_ids,
             diagnostics: extraction.diagnostics.into_iter().map(blank).collect(),
             job: JobFacts { failed, cause, runners, given_options, ..JobFacts::default() },

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::assemble::SetAsideReason::{InStages, NotFetched, NotRun};
-use crate::assemble::{Advice, Audit, JobAudit, JobUsage, ReasonCount, audit};
+use crate::assemble::{Advice, Audit, JobAudit, JobUsage, Naming, ReasonCount, audit};
 use crate::common::config::Config;
 use crate::common::files::AtPath;
 use crate::error::Error;
@@ -99,7 +99,8 @@ impl ProjectSample {
             last_build: records.iter().filter_map(|job| job.build.started_at).max(),
             jobs_sampled: sampled().count(),
             jobs_usable: used().count(),
-            per_test_results: any_was_read.then(|| used().next().is_some()),
+            per_test_results: any_was_read
+                .then(|| used().any(|job| job.named_tests < Some(Naming::None))),
             results_from: used().filter_map(|job| job.results_from).collect(),
             runners: audit.jobs.iter().flat_map(|job| job.runners.iter().cloned()).collect(),
             variants: count_variants(records, &audit.jobs),

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    Build, BuildId, History, Job, JobStatus, Names, Test, TestId, TestResult, UnorderedBuild,
-    VariantId, Verdict, build_starts, earliest, order_builds,
+    Build, BuildId, Failure, History, Job, JobStatus, Names, Test, TestId, TestList, TestResult,
+    UnorderedBuild, VariantId, Verdict, build_starts, earliest, order_builds,
 };
 use crate::name_interner::Interned;
 
@@ -138,8 +138,7 @@ impl HistoryBuilder {
         if index == self.jobs.len() {
             // The previous job is probably complete, and up to half of its vector may be unused.
             self.jobs.last_mut().into_iter().for_each(|slot| slot.job.results.shrink_to_fit());
-            let (results, deferred) = Default::default();
-            let job = Job { build, variant, started_at: None, status: None, results, deferred };
+            let job = Job::new(build, variant);
             self.jobs.push(JobBuilder { job, first_positions: 0..0, later_positions: Vec::new() });
         }
         &mut self.jobs[index]
@@ -167,10 +166,7 @@ impl HistoryBuilder {
             let mut job = slot.in_running_order();
             job.build = BuildId::new(build_ids[job.build.index()]);
             job.variant = VariantId::new(variant_ids[job.variant.index()]);
-            let tests = job.results.iter_mut().map(|result| &mut result.test);
-            for test in tests.chain(&mut job.deferred) {
-                *test = TestId::new(test_ids[test.index()]);
-            }
+            job.renumber_tests(|test| TestId::new(test_ids[test.index()]));
             merge_repeats(&mut job.results, &mut first_indexes);
             jobs.push(job);
         }
@@ -214,6 +210,23 @@ impl JobBuilder {
     /// Records how the job ended. Of several statuses, the worst is kept.
     pub fn record_status(&mut self, status: Option<JobStatus>) {
         self.job.status = self.job.status.max(status);
+    }
+
+    /// Records how the job's list of tests is known. Of several, the least reliable is kept.
+    pub fn record_test_list(&mut self, list: TestList) {
+        self.job.test_list = self.job.test_list.max(list);
+    }
+
+    /// Records why a test failed. An empty `failure` is ignored.
+    pub fn record_failure(&mut self, test: TestId, failure: Failure) {
+        if failure != Failure::default() {
+            self.job.failures.insert(test, failure);
+        }
+    }
+
+    /// Records that the runner counted a failed test, and did not name it.
+    pub fn record_unnamed_failure(&mut self) {
+        self.job.has_unnamed_failures = true;
     }
 
     fn in_running_order(self) -> Job {

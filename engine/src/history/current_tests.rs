@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 use super::test_name::split_arguments;
-use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, Unit};
+use super::{Build, Job, JobStatus, Names, Renumber, Renumbering, Test, TestId, TestList, Unit};
 
 /// How many times in a row a test must fit the budget and yet not run before it is taken to have
 /// been removed. Fewer misses could be runs that stopped at their first failure.
@@ -21,6 +21,8 @@ const ABSENCES_IF_GONE: u8 = 10;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct CurrentTests {
     tests: Vec<TestId>,
+    /// Whether any job has listed all of its tests.
+    has_whole_list: bool,
     /// For each test, how many failing jobs in a row lacked it, although they had most of the other
     /// tests and reached its module.
     absences: HashMap<TestId, u8>,
@@ -45,6 +47,11 @@ impl CurrentTests {
     /// Returns the tests that the variant's next build is expected to have, sorted by id.
     pub fn tests(&self) -> &[TestId] {
         &self.tests
+    }
+
+    /// Returns whether tests are missing, because no job has listed all of its tests.
+    pub fn is_partial(&self) -> bool {
+        !self.has_whole_list
     }
 
     /// Returns whether the runner is not expected to run this test, because it skips the test or no
@@ -76,7 +83,9 @@ impl CurrentTests {
         let is_missing = |test: &TestId| accounted.binary_search(test).is_err();
 
         self.misses.retain(|test, _| ran.binary_search(test).is_err());
-        for test in self.tests.iter().filter(|test| !job.deferred.is_empty() && is_missing(test)) {
+        let is_whole = job.test_list != TestList::Partial;
+        let had_budget = is_whole && !job.deferred.is_empty();
+        for test in self.tests.iter().filter(|test| had_budget && is_missing(test)) {
             let misses = self.misses.entry(*test).or_default();
             *misses = misses.saturating_add(1);
         }
@@ -87,10 +96,12 @@ impl CurrentTests {
         // Only a job that ran to its end and passed is sure to have reached every test.
         let passed = job.status.is_none_or(|status| status == JobStatus::Passed);
         self.absences.retain(|test, _| is_missing(test));
-        if passed && !job.has_failures() && !accounted.is_empty() {
+        self.has_whole_list |= is_whole;
+        let may_drop = is_whole && job.status != Some(JobStatus::Incomplete);
+        if is_whole && passed && !job.has_failures() && !accounted.is_empty() {
             self.tests.clear();
             self.absences.clear();
-        } else if job.status != Some(JobStatus::Incomplete) && self.tests.iter().any(is_missing) {
+        } else if may_drop && self.tests.iter().any(is_missing) {
             self.drop_replaced(&accounted, names);
             // A job that ends with a failure may have stopped at it.
             if job.candidates().last().is_some_and(|last| last.faults() == 0) {

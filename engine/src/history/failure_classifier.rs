@@ -1,7 +1,7 @@
 //! Classifies each result as a first failure, a repeated failure or a flake, by comparing it with
 //! its variant's earlier results.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{History, Job, TestId, TestResult, VariantId};
 
@@ -10,6 +10,8 @@ use super::{History, Job, TestId, TestResult, VariantId};
 pub struct ResultClassifier<'h> {
     history: &'h History,
     builds_per_commit: HashMap<&'h str, usize>,
+    /// The tests that passed in any job of each commit that was built more than once.
+    passed_on_commit: HashSet<(&'h str, TestId)>,
     failed_last: HashMap<TestId, bool>,
     failed_last_on_commit: HashMap<(&'h str, TestId), bool>,
 }
@@ -24,17 +26,34 @@ pub struct ResultFlags {
     /// Whether the test both failed and passed in this job, or had the opposite verdict in its last
     /// run on the same commit.
     pub flaky: bool,
+    /// Whether the test failed, and also passed on the same commit: in this job, or in an earlier or
+    /// later job of the variant. This looks ahead, so it is a label and never a feature.
+    pub is_flaky_failure: bool,
+    /// Whether the test failed with a cause that failed much of the job.
+    pub is_mass_failure: bool,
 }
 
 impl<'h> ResultClassifier<'h> {
     /// Creates a classifier that is ready for the variant's first job.
     pub fn new(history: &'h History, variant: VariantId) -> Self {
-        let mut builds_per_commit = HashMap::default();
+        let mut builds_per_commit: HashMap<_, usize> = HashMap::default();
         for commit in history.jobs_of(variant).filter_map(|job| commit(history, job)) {
             *builds_per_commit.entry(commit).or_default() += 1;
         }
-        let (failed_last, failed_last_on_commit) = Default::default();
-        Self { history, builds_per_commit, failed_last, failed_last_on_commit }
+        let mut passed_on_commit = HashSet::default();
+        for job in history.jobs_of(variant) {
+            if let Some(commit) = commit(history, job).filter(|id| builds_per_commit[id] > 1) {
+                let passes = job.candidates().filter(|result| result.faults() == 0);
+                passed_on_commit.extend(passes.map(|result| (commit, result.test)));
+            }
+        }
+        Self {
+            history,
+            builds_per_commit,
+            passed_on_commit,
+            failed_last: HashMap::default(),
+            failed_last_on_commit: HashMap::default(),
+        }
     }
 
     /// Classifies the variant's next job. Returns the result of each test that ran, with its flags.
@@ -46,7 +65,13 @@ impl<'h> ResultClassifier<'h> {
                 rebuilt.and_then(|id| self.failed_last_on_commit.insert((id, result.test), failed));
             let flaky = result.flaky || on_commit == Some(!failed);
             let failed_before = self.failed_last.insert(result.test, failed);
-            (result, ResultFlags { failed, failed_before, flaky })
+            let also_passed = |id| self.passed_on_commit.contains(&(id, result.test));
+            let is_flaky_failure = failed && (result.flaky || rebuilt.is_some_and(also_passed));
+            let is_mass_failure = failed && job.failure(result).is_some_and(|why| why.is_mass);
+            (
+                result,
+                ResultFlags { failed, failed_before, flaky, is_flaky_failure, is_mass_failure },
+            )
         };
         job.candidates().map(classify).collect()
     }

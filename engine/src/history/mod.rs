@@ -12,6 +12,7 @@ mod builder;
 mod code_change;
 mod coverage_reference;
 mod current_tests;
+mod failure;
 mod failure_classifier;
 mod ids;
 mod incremental_build_order;
@@ -19,8 +20,11 @@ mod movable_test_groups;
 mod per_test_stats;
 mod renumber_ids;
 mod summary;
+mod test_list;
 pub mod test_name;
 mod test_result;
+
+use std::collections::BTreeMap;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -32,6 +36,7 @@ pub use builder::{HistoryBuilder, JobBuilder};
 pub use code_change::{Change, ChangedFile, FileStatus, Hunk};
 pub use coverage_reference::{BuildCoverage, LazyCoverage};
 pub use current_tests::CurrentTests;
+pub use failure::Failure;
 pub use failure_classifier::{ResultClassifier, ResultFlags};
 pub use ids::{BuildId, TestId, VariantId};
 pub use incremental_build_order::BuildOrderPrefix;
@@ -39,6 +44,7 @@ pub(crate) use movable_test_groups::Unit;
 pub use per_test_stats::{TestProfile, VariantFailures};
 pub use renumber_ids::{Renumber, Renumbering};
 pub use summary::{Counts, HistorySummary, VariantSummary};
+pub use test_list::TestList;
 pub use test_result::{ResultValues, TestResult, Verdict};
 
 /// The name of the only variant in a project that runs its tests in just one configuration.
@@ -127,6 +133,12 @@ pub struct Job {
     pub status: Option<JobStatus>,
     /// One result for each test, in the order in which the tests ran.
     pub results: Vec<TestResult>,
+    /// How the job's list of tests is known.
+    pub test_list: TestList,
+    /// Why each failed or flaky test failed, where that is known.
+    pub failures: BTreeMap<TestId, Failure>,
+    /// Whether the runner counted a failed test that `results` lacks.
+    pub has_unnamed_failures: bool,
     /// The tests that the job did not run because its budget or `select` left them out. Empty
     /// unless that was recorded with the job.
     pub deferred: Vec<TestId>,
@@ -160,9 +172,37 @@ impl JobStatus {
 }
 
 impl Job {
+    /// Creates a job with no results.
+    pub fn new(build: BuildId, variant: VariantId) -> Self {
+        Self {
+            build,
+            variant,
+            started_at: None,
+            status: None,
+            results: Vec::new(),
+            test_list: TestList::default(),
+            failures: BTreeMap::new(),
+            has_unnamed_failures: false,
+            deferred: Vec::new(),
+        }
+    }
+
     /// Returns whether any test failed in this job.
     pub fn has_failures(&self) -> bool {
-        self.results.iter().any(|result| result.faults() > 0)
+        self.has_unnamed_failures || self.results.iter().any(|result| result.faults() > 0)
+    }
+
+    /// Returns why one of the job's results failed, if that is known.
+    pub fn failure(&self, result: &TestResult) -> Option<&Failure> {
+        result.has_failed_attempt().then(|| self.failures.get(&result.test)).flatten()
+    }
+
+    /// Replaces the id of each of the job's tests.
+    fn renumber_tests(&mut self, new_id: impl Fn(TestId) -> TestId) {
+        let tests = self.results.iter_mut().map(|result| &mut result.test);
+        tests.chain(&mut self.deferred).for_each(|test| *test = new_id(*test));
+        let failures = std::mem::take(&mut self.failures).into_iter();
+        self.failures = failures.map(|(test, failure)| (new_id(test), failure)).collect();
     }
 
     /// Returns the results of the tests that really ran, and so can be ranked. Skipped tests and

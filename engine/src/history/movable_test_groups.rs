@@ -6,7 +6,10 @@
 //! it.
 
 use super::Test;
-use super::test_name::{self, SCRIPT_EXTENSIONS, split_arguments, without_classes};
+use super::test_name::{
+    SCRIPT_EXTENSIONS, go_function, has_extension, is_go_package, is_rust, python_file,
+    split_arguments,
+};
 
 const ASSEMBLY_EXTENSIONS: [&str; 2] = ["dll", "exe"];
 
@@ -36,7 +39,7 @@ impl<'a> Unit<'a> {
         };
         if has_extension(suite, &SCRIPT_EXTENSIONS) {
             Self::File(suite)
-        } else if let Some(name) = case.and_then(|case| go_function(suite, case)) {
+        } else if let Some(name) = case.and_then(go_function).filter(|_| is_go_package(suite)) {
             Self::Function { package: suite, name }
         } else if is_rust(suite, case, module) {
             Self::Test(&test.name)
@@ -65,44 +68,6 @@ impl<'a> Unit<'a> {
             _ => None,
         }
     }
-}
-
-fn has_extension(file: &str, extensions: &[&str]) -> bool {
-    file.rsplit_once('.').is_some_and(|(_, extension)| {
-        extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
-    })
-}
-
-/// Returns the top-level function of a Go test: `TestA` for `TestA/subtest`. A .NET method can have
-/// such a name too, but its class has capitals.
-fn go_function<'a>(suite: &str, case: &'a str) -> Option<&'a str> {
-    let is_package = suite.contains('/') || !suite.contains(char::is_uppercase);
-    test_name::go_function(case).filter(|_| is_package)
-}
-
-/// Returns whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
-fn is_rust(suite: &str, case: Option<&str>, module: Option<&str>) -> bool {
-    let Some(case) = case else { return false };
-    let is_path = |name: &str| split_arguments(name).0.contains("::") && !name.contains(' ');
-    is_path(suite) || is_path(case) || module.is_some_and(|file| has_extension(file, &["rs"]))
-}
-
-/// Returns a Python test's file (`tests.test_a` for `tests.test_a.TestX`), or `None` if the test is
-/// not Python's.
-fn python_file<'a>(suite: &'a str, case: Option<&str>, module: Option<&str>) -> Option<&'a str> {
-    // pytest's log gives the file's path as the module, and the suite starts with it in dots.
-    if let Some(module) = module {
-        return module.strip_suffix(".py").map(|path| suite.get(..path.len()).unwrap_or(suite));
-    }
-    let file = without_classes(suite);
-    let stem = file.rsplit('.').next()?;
-    let is_test_file = stem.starts_with("test_") || stem.ends_with("_test");
-    let is_python = match case {
-        Some(case) => is_test_file || case.starts_with("test_"),
-        // A JVM package can be named like a test file, so the class must be named as pytest's are.
-        None => is_test_file && (file == suite || suite[file.len()..].starts_with(".Test")),
-    };
-    is_python.then_some(file)
 }
 
 /// Returns the top-level class of a suite. The JVM joins nested classes with `$`, and .NET with

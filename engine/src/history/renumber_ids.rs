@@ -44,10 +44,7 @@ impl History {
         let ids = Renumbering::between(&self.names, &history.names).expect("a name was added");
         for job in &mut history.jobs {
             job.variant = ids.variants[job.variant.index()];
-            job.deferred.renumber(&ids);
-            for result in &mut job.results {
-                result.test = ids.test(result.test).expect("no test was removed");
-            }
+            job.renumber_tests(|test| ids.test(test).expect("no test was removed"));
         }
         Cow::Owned(history)
     }

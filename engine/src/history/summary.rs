@@ -55,6 +55,11 @@ pub struct Counts {
     pub skipped_results: usize,
     /// The number of results that ran and have no duration.
     pub unknown_durations: usize,
+    /// The number of passing results that were inferred.
+    pub inferred_results: usize,
+    /// The number of jobs that a replay does not score, since their list of tests is partial or
+    /// comes from a later job.
+    pub unscored_jobs: usize,
 }
 
 impl HistorySummary {
@@ -83,6 +88,7 @@ impl Counts {
         let mut last_failing = None;
         for job in jobs {
             counts.builds += usize::from(last.replace(job.build) != Some(job.build));
+            counts.unscored_jobs += usize::from(!job.test_list.is_scored());
             if job.has_failures() {
                 counts.failing_builds +=
                     usize::from(last_failing.replace(job.build) != Some(job.build));
@@ -93,6 +99,7 @@ impl Counts {
                 counts.results += 1;
                 counts.failed_results += usize::from(result.faults() > 0);
                 counts.flaky_results += usize::from(result.flaky);
+                counts.inferred_results += usize::from(result.inferred);
                 counts.skipped_results += usize::from(!ran);
                 counts.unknown_durations += usize::from(ran && result.seconds().is_none());
             }

@@ -67,3 +67,45 @@ pub fn go_function(case: &str) -> Option<&str> {
     let is_test = prefixes.iter().any(|prefix| function.starts_with(prefix));
     (is_test && function.chars().all(|c| c == '_' || c.is_alphanumeric())).then_some(function)
 }
+
+/// Returns a Python test's file (`tests.test_a` for `tests.test_a.TestX`), or `None` if the test is
+/// not Python's.
+pub fn python_file<'a>(
+    suite: &'a str,
+    case: Option<&str>,
+    module: Option<&str>,
+) -> Option<&'a str> {
+    // pytest's log gives the file's path as the module, and the suite starts with it in dots.
+    if let Some(module) = module {
+        return module.strip_suffix(".py").map(|path| suite.get(..path.len()).unwrap_or(suite));
+    }
+    let file = without_classes(suite);
+    let stem = file.rsplit('.').next()?;
+    let is_test_file = stem.starts_with("test_") || stem.ends_with("_test");
+    let is_python = match case {
+        Some(case) => is_test_file || case.starts_with("test_"),
+        // A JVM package can be named like a test file, so the class must be named as pytest's are.
+        None => is_test_file && (file == suite || suite[file.len()..].starts_with(".Test")),
+    };
+    is_python.then_some(file)
+}
+
+/// Returns whether a file has one of these extensions, in any letter case.
+pub fn has_extension(file: &str, extensions: &[&str]) -> bool {
+    file.rsplit_once('.').is_some_and(|(_, extension)| {
+        extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    })
+}
+
+/// Returns whether a suite is named like a Go package. A .NET method can be named like a Go test,
+/// but its class has capitals.
+pub fn is_go_package(suite: &str) -> bool {
+    suite.contains('/') || !suite.contains(char::is_uppercase)
+}
+
+/// Returns whether the test has a Rust path, such as `cart::adds`, or a Rust source file.
+pub fn is_rust(suite: &str, case: Option<&str>, module: Option<&str>) -> bool {
+    let Some(case) = case else { return false };
+    let is_path = |name: &str| split_arguments(name).0.contains("::") && !name.contains(' ');
+    is_path(suite) || is_path(case) || module.is_some_and(|file| has_extension(file, &["rs"]))
+}

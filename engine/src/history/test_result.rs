@@ -41,6 +41,8 @@ pub struct TestResult {
     pub verdict: Verdict,
     /// Whether the test both failed and passed in this job.
     pub flaky: bool,
+    /// Whether the runner did not name the test, and its pass was inferred.
+    pub inferred: bool,
     seconds: f64,
     count: u32,
     failures: u32,
@@ -49,8 +51,15 @@ pub struct TestResult {
 impl TestResult {
     /// Creates a result with only a verdict. Its duration and counts are unknown.
     pub fn new(test: TestId, verdict: Verdict) -> Self {
-        let seconds = UNKNOWN_SECONDS;
-        Self { test, verdict, flaky: false, seconds, count: UNKNOWN_COUNT, failures: UNKNOWN_COUNT }
+        Self {
+            test,
+            verdict,
+            flaky: false,
+            inferred: false,
+            seconds: UNKNOWN_SECONDS,
+            count: UNKNOWN_COUNT,
+            failures: UNKNOWN_COUNT,
+        }
     }
 
     /// Sets the duration. `None` means unknown.
@@ -93,6 +102,11 @@ impl TestResult {
         }
     }
 
+    /// Whether the test failed, even if it then passed on a retry.
+    pub fn has_failed_attempt(&self) -> bool {
+        self.verdict == Verdict::Failed || self.flaky
+    }
+
     /// Returns how many faults this result counts for in a metric: a failing test's number of
     /// failed cases, or 1 if that is unknown, and 0 for any other test.
     pub fn faults(&self) -> u32 {
@@ -107,7 +121,13 @@ impl TestResult {
     pub fn absorb_repeat(&mut self, repeat: &Self) {
         let ResultValues { verdict, flaky, seconds, count, failures } =
             self.values().merge_repeat(repeat.values());
-        *self = Self { verdict, flaky, ..self.with_seconds(seconds).with_counts(count, failures) };
+        let inferred = self.inferred && repeat.inferred;
+        *self = Self {
+            verdict,
+            flaky,
+            inferred,
+            ..self.with_seconds(seconds).with_counts(count, failures)
+        };
     }
 
     fn values(&self) -> ResultValues<Verdict, Option<u64>> {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::runner_order_constraints::JobUnits;
 use super::{Branch, PerTest, VariantUnion};
-use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestResult};
+use crate::history::{Build, BuildId, History, Job, JobStatus, TestId, TestList, TestResult};
 use crate::score::{Execution, FilterState};
 use crate::stats::median;
 
@@ -25,9 +25,11 @@ pub struct Cycle<'h> {
     results: Results<'h>,
     /// The tests that the job did not run in CI, because its budget or `select` left them out.
     pub(super) deferred: Vec<TestId>,
-    /// Whether the build counts toward a replay's scores. It does not if it is a warm-up build, or
-    /// if the filter on repeated failures leaves it out.
+    /// Whether the build counts toward a replay's scores. It does not if it is a warm-up build, if
+    /// the filter on repeated failures leaves it out, or if its list of tests is not complete.
     pub scored: bool,
+    /// How the list of tests is known.
+    pub(super) test_list: TestList,
     /// The tests that fail, sorted.
     pub(super) failing: Vec<TestId>,
     /// The indexes in `tests` of the failing tests that count toward a replay's scores, sorted.
@@ -196,7 +198,7 @@ impl<'h> Cycle<'h> {
         }
         let failing = job.results.iter().filter(|result| result.faults() > 0);
         let failing: BTreeSet<_> = failing.map(|result| result.test).collect();
-        let scored = filter.apply(&tests, failing.clone());
+        let scored = filter.apply(&tests, failing.clone()).filter(|_| job.test_list.is_scored());
         let failures = scored.iter().flatten().filter_map(|test| tests.binary_search(test).ok());
         let deferred = job.deferred.iter().filter(|test| tests.binary_search(test).is_err());
         let may_be_partial = job.status == Some(JobStatus::Incomplete);
@@ -208,6 +210,7 @@ impl<'h> Cycle<'h> {
             results: Results::Job { results, rows, may_be_partial, estimates: vec![] },
             deferred: deferred.copied().collect(),
             scored: scored.is_some(),
+            test_list: job.test_list,
             failing: failing.into_iter().collect(),
             scored_failures: failures.collect(),
             units: units.unwrap_or_default(),
@@ -242,6 +245,7 @@ impl<'h> Cycle<'h> {
             failing: failing.map(|(result, _)| result.test).collect(),
             deferred: Vec::new(),
             scored: true,
+            test_list: cycles.iter().map(|cycle| cycle.test_list).min().unwrap_or_default(),
             scored_failures: (0..merged.len()).filter(|&index| merged[index].1.scored).collect(),
             units: Arc::default(),
             ..*cycles[0]

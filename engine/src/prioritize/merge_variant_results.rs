@@ -24,7 +24,7 @@ impl VariantUnion {
         let all = jobs.iter().flat_map(|job| job.candidates()).map(|&result| (result, ()));
         let results = self.merge(all, |(), ()| {}).into_iter().map(|(result, ())| result).collect();
         let started_at = jobs.iter().filter_map(|job| job.started_at).min();
-        Job { started_at, results, status: None, deferred: Vec::new(), ..*jobs[0] }
+        Job { started_at, results, ..Job::new(jobs[0].build, jobs[0].variant) }
     }
 
     /// Merges the results of each test into one, with the worst verdict and the greatest duration

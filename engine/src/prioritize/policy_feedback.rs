@@ -3,7 +3,7 @@
 use super::keyed_rng::KeyedRng;
 use super::{ActualResult, Branch, CaseCount, Cycle, SelectionResult};
 use crate::features::BuildContext;
-use crate::history::{TestId, VariantId};
+use crate::history::{TestId, TestList, VariantId};
 
 /// What a policy learns from after a build: every test in its order, with results only for those
 /// that the budget let run.
@@ -97,6 +97,12 @@ impl<'a> Outcomes<'a> {
     /// Returns the build's tests, sorted by name.
     pub fn tests(&self) -> &[TestId] {
         &self.whole.cycle.tests
+    }
+
+    /// Returns whether some of the tests that ran in CI are unknown, as when a runner names only
+    /// its failures. The tests' positions then mean nothing.
+    pub fn is_partial(&self) -> bool {
+        self.whole.cycle.test_list == TestList::Partial
     }
 
     /// Returns the tests that ran and failed, in no particular order.

@@ -134,7 +134,7 @@ fn first_failures(history: &History) -> FirstFailures {
         let mut classifier = ResultClassifier::new(history, variant);
         for job in history.jobs_of(variant) {
             for (result, flags) in classifier.classify(job) {
-                if flags.is_first_failure() && !flags.flaky {
+                if flags.is_first_failure() && !flags.flaky && job.test_list.is_scored() {
                     all.entry((variant, job.build)).or_default().push(result.test);
                 }
             }

@@ -1,51 +1,53 @@
 //! Tells the user which runner option would give a result for each test, for jobs whose logs lack
 //! them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use failfirst_engine::history::JobStatus;
 use failfirst_extractors::Runner;
 use serde::Serialize;
 
 use crate::assemble::jobs::JobEntry;
-use crate::assemble::jobs::SetAsideReason::{NoTests, OnlyFailures, OnlyTotals, TooCoarse};
+use crate::assemble::jobs::SetAsideReason::NoTests;
+use crate::assemble::results::Naming;
 
 /// How to make one test runner print or report a result for each test.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Advice {
     pub runner: &'static str,
-    /// The number of jobs that used this test runner and were left out of the history for lack of a
-    /// result for each test.
+    /// The number of jobs that used this test runner and lack a result for each test.
     pub jobs: usize,
     pub remedy: String,
 }
 
-/// Returns advice on getting a result for each test, for each test runner whose jobs were left out
-/// of the history for lack of such results.
+/// Returns advice on getting a result for each test, for each test runner whose jobs lack such
+/// results. It names no option that any of those jobs gave.
 pub fn advise(entries: &[JobEntry]) -> Vec<Advice> {
-    let used = entries.iter().filter(|entry| entry.is_used());
-    let working: HashSet<&String> = used.flat_map(|entry| &entry.summary.runners).collect();
-    let mut jobs: BTreeMap<&str, (&Runner, usize)> = BTreeMap::new();
+    let named = entries.iter().filter(|entry| entry.summary.naming == Some(Naming::All));
+    let working: HashSet<&String> = named.flat_map(|entry| &entry.summary.runners).collect();
+    let mut lacking: BTreeMap<&str, (usize, BTreeSet<String>)> = BTreeMap::new();
     for JobEntry { summary, .. } in entries {
         for name in &summary.runners {
-            let Some(runner) = Runner::by_name(name) else { continue };
             let applies = match summary.set_aside {
-                Some(OnlyTotals | OnlyFailures | TooCoarse) => true,
+                // Which of a job's several runners left its passes unnamed is not recorded.
+                None if summary.naming == Some(Naming::Mixed) => summary.runners.len() == 1,
+                None => summary.naming > Some(Naming::All),
                 // A runner that printed nothing usually had nothing to run, so advise only if the
                 // job passed and the runner never gave results.
                 Some(NoTests) => summary.status == JobStatus::Passed && !working.contains(name),
-                _ => false,
+                Some(_) => false,
             };
-            jobs.entry(runner.name).or_insert((runner, 0)).1 += usize::from(applies);
+            if applies {
+                let (jobs, given) = lacking.entry(name).or_default();
+                *jobs += 1;
+                given.extend(summary.facts.given_options.iter().cloned());
+            }
         }
     }
-    let advice = |(runner, jobs): (&Runner, usize)| {
-        let Runner { name, verbose_option, report_option, .. } = *runner;
-        let remedy = format!(
-            "have it print each test ({verbose_option}), or keep its XML reports as artifacts ({report_option})"
-        );
-        Advice { runner: name, jobs, remedy }
+    let advice = |(name, (jobs, given))| {
+        let runner = Runner::by_name(name)?;
+        Some(Advice { runner: runner.name, jobs, remedy: runner.remedy(&given) })
     };
-    jobs.into_values().filter(|&(_, jobs)| jobs > 0).map(advice).collect()
+    lacking.into_iter().filter_map(advice).collect()
 }

@@ -10,7 +10,8 @@ mod warnings;
 use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_engine::history::JobStatus;
-use failfirst_extractors::{Origin, Totals};
+use failfirst_extractors::{JobFailureCause, Origin, Totals};
+use jiff::Timestamp;
 use serde::Serialize;
 
 pub use advice::Advice;
@@ -18,6 +19,7 @@ pub(super) use advice::advise;
 pub use change_counts::ChangeStatusCount;
 
 use super::jobs::{JobEntry, SetAsideReason};
+use super::results::{Level, Naming};
 use crate::common::config::VariantRules;
 use crate::common::format_numbers::counted;
 use crate::store::{self, ChangeRecord, ChangeStatus, RunRecord, Store};
@@ -32,14 +34,17 @@ pub struct Audit {
     pub jobs_set_aside: usize,
     /// The number of jobs that were used although they were cut off, cancelled or crashed.
     pub jobs_incomplete: usize,
+    /// The number of used jobs that do not name all of their passing tests.
+    pub jobs_without_passes: usize,
+    /// What counts as one test, and why.
+    pub granularity: String,
     /// The number of jobs whose log could not be downloaded. It leaves out the jobs that need no
     /// log: those that a rule in `failfirst.toml` ignores, and those whose results
     /// `failfirst record` saved.
     pub jobs_unfetched: usize,
     /// How many jobs were left out of the history, for each reason.
     pub reasons: Vec<ReasonCount>,
-    /// How to get a result for each test from the test runners whose jobs were left out of the
-    /// history for lack of them.
+    /// How to get a result for each test from the test runners whose jobs lack them.
     pub advice: Vec<Advice>,
     pub variants: Vec<VariantAudit>,
     /// How many of the history's builds got their code change from each source, such as the
@@ -98,6 +103,14 @@ pub struct JobAudit {
     /// Why the job was left out of the history. Null if it is used.
     pub reason: Option<SetAsideReason>,
     pub status: JobStatus,
+    /// Why the job did not pass. Null if it passed, or if the cause is unknown.
+    pub cause: Option<JobFailureCause>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub started_at: Option<Timestamp>,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub finished_at: Option<Timestamp>,
+    /// Which of the job's tests its logs and reports name. Null if it ran none.
+    pub named_tests: Option<Naming>,
     /// Where the code change of the job's build came from, or why it is unknown.
     pub change: ChangeStatus,
     /// Whether the job's results come from logs or from reports. Null if it has none.
@@ -127,6 +140,7 @@ impl Audit {
     pub(super) fn of(
         store: &Store,
         entries: &[JobEntry],
+        level: &Level,
         changes: &BTreeMap<String, ChangeRecord>,
         rules: &VariantRules,
     ) -> Result<Self, store::Error> {
@@ -164,6 +178,10 @@ impl Audit {
             jobs_used: used().count(),
             jobs_set_aside: reasons.values().sum(),
             jobs_incomplete: incomplete.count(),
+            jobs_without_passes: used()
+                .filter(|job| job.summary.naming > Some(Naming::All))
+                .count(),
+            granularity: level.describe(),
             jobs_unfetched: entries.iter().filter(lacks_log).count(),
             reasons: reasons.into_iter().map(count).collect(),
             advice: advise(entries),
@@ -193,6 +211,13 @@ impl VariantAudit {
 }
 
 impl JobAudit {
+    /// Returns why the job did not pass, which may be `unknown`, or `None` if it passed or never ran.
+    pub fn cause_name(&self) -> Option<&'static str> {
+        let has_failed =
+            self.status != JobStatus::Passed && self.reason != Some(SetAsideReason::NotRun);
+        has_failed.then(|| self.cause.map_or("unknown", JobFailureCause::as_str))
+    }
+
     fn of(
         entry @ JobEntry { record, summary, tag, variant, .. }: &JobEntry,
         changes: &BTreeMap<String, ChangeRecord>,
@@ -212,6 +237,10 @@ impl JobAudit {
             fate: if summary.set_aside.is_some() { JobUsage::SetAside } else { JobUsage::Used },
             reason: summary.set_aside,
             status: summary.status,
+            cause: summary.cause,
+            started_at: summary.started_at.filter(|_| record.recording.is_none()),
+            finished_at: summary.finished_at.or(record.recording.as_ref().and(record.started_at)),
+            named_tests: summary.naming,
             change: change_counts::status_of(&record.build.name, changes),
             results_from: summary.origin,
             formats: summary.formats.clone(),

@@ -19,12 +19,6 @@ pub(super) fn of_jobs(entries: &[JobEntry], rules: &VariantRules) -> Vec<String>
         unused.map(|pattern| format!("the rule for \"{pattern}\" matches no variant")).collect();
 
     let used = || entries.iter().filter(|entry| entry.is_used());
-
-    if let mixed @ 1.. = used().filter(|entry| entry.summary.has_unnamed_runs).count() {
-        warnings.push(format!(
-            "jobs with a test run that does not name its passing tests: {mixed}. Only the failures of such a run are kept, so make every runner verbose, or keep its reports. The audit has a note on each job"
-        ));
-    }
     let failing = used().filter(|entry| entry.summary.totals.failed > 0);
     let failing: BTreeSet<&String> = failing.map(|entry| &entry.record.build.name).collect();
     let pipelines = entries.iter().filter(|entry| entry.record.has_stages);

@@ -15,7 +15,8 @@ use super::split_jobs_by_environment;
 use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::audit::Audit;
 use crate::assemble::error::Error;
-use crate::assemble::jobs::{JobEntry, classify};
+use crate::assemble::jobs::{ClassifiedJobs, JobEntry, classify};
+use crate::assemble::results::{Level, LevelVotes};
 use crate::common::config::Config;
 use crate::store::{
     self, BuildRecord, ChangeRecord, ChangeStatus, CoverageReference, JobKey, Store, digest,
@@ -31,6 +32,9 @@ pub struct BuildIndex<'a> {
     pub(super) config: &'a Config,
     /// The index's jobs, sorted by build name, including those that are left out of the history.
     pub(super) entries: Vec<JobEntry>,
+    pub(super) level: Level,
+    /// Whether the index is for live orders, which must not depend on later jobs.
+    pub(super) is_live: bool,
     pub(super) identities: TestIdentities,
     pub(super) environments: Environments,
     /// The current change record of each build, by build name.
@@ -62,12 +66,13 @@ impl<'a> BuildIndex<'a> {
         config: &'a Config,
         progress: &dyn Progress,
     ) -> Result<Self, Error> {
-        Self::of_entries(classify(store, config, progress)?.0, Environments::Split, store, config)
+        let jobs = classify(store, config, LevelVotes::for_dataset, progress)?;
+        Self::of_jobs(jobs, Environments::Split, store, config)
     }
 
-    /// Builds the index of the whole store from `entries`, which must have all of its jobs.
-    pub(super) fn of_entries(
-        entries: Vec<JobEntry>,
+    /// Builds the index of the whole store from all of its jobs.
+    pub(super) fn of_jobs(
+        ClassifiedJobs { entries, level, .. }: ClassifiedJobs,
         environments: Environments,
         store: &'a Store,
         config: &'a Config,
@@ -76,6 +81,8 @@ impl<'a> BuildIndex<'a> {
             store,
             config,
             entries,
+            level,
+            is_live: false,
             identities: TestIdentities::default(),
             environments,
             changes: store.changes()?,
@@ -91,9 +98,9 @@ impl<'a> BuildIndex<'a> {
     /// environment inside a job, such as a browser, is a separate variant. The index must have all
     /// of the store's jobs.
     pub(super) fn regroup(&mut self, mode: Environments) -> Result<(), Error> {
-        let Self { store, config, entries, .. } = self;
+        let Self { store, config, entries, level, .. } = self;
         self.environments = mode;
-        self.identities = TestIdentities::of(entries, mode, store, config.granularity)?;
+        self.identities = TestIdentities::of(entries, mode, store, level)?;
         for entry in entries.iter_mut() {
             entry.environments.clear();
             entry.environment_variants.clear();
@@ -113,14 +120,16 @@ impl<'a> BuildIndex<'a> {
 
     /// Indexes the whole store again with the same settings, so that every build is loaded.
     pub fn full_index(&self, progress: &dyn Progress) -> Result<Self, Error> {
-        let (entries, _) = classify(self.store, self.config, progress)?;
-        Self::of_entries(entries, self.environments, self.store, self.config)
+        let rule = if self.is_live { LevelVotes::for_live_orders } else { LevelVotes::for_dataset };
+        let jobs = classify(self.store, self.config, rule, progress)?;
+        let index = Self::of_jobs(jobs, self.environments, self.store, self.config)?;
+        Ok(Self { is_live: self.is_live, ..index })
     }
 
     /// Reports which jobs are used in the history, and why the others are not. The index must have
     /// all of the store's jobs.
     pub(in crate::assemble) fn audit(&self) -> Result<Audit, Error> {
-        Ok(Audit::of(self.store, &self.entries, &self.changes, &self.config.variants)?)
+        Ok(Audit::of(self.store, &self.entries, &self.level, &self.changes, &self.config.variants)?)
     }
 
     /// Returns the store that is indexed.
@@ -265,7 +274,7 @@ impl<'a> BuildIndex<'a> {
     /// before its position does.
     pub fn fingerprints(&self) -> Vec<String> {
         let mut fingerprints = vec![self.earlier.fingerprint.clone()];
-        let identities = digest(&self.identities);
+        let identities = digest(&(&self.identities, self.config.observed_only));
         for (build, earlier) in self.builds.iter().zip(self.first_loaded()..) {
             let jobs = build.distinct_jobs().map(|job| {
                 let entry @ JobEntry { version, tag, .. } = &self.entries[job];
@@ -294,7 +303,7 @@ impl<'a> BuildIndex<'a> {
 impl IndexedBuild {
     /// Returns the index in `BuildIndex::entries` of each of the build's jobs, without repeats.
     /// `jobs` can list one job several times, such as once for each browser that it tested.
-    fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn distinct_jobs(&self) -> impl Iterator<Item = usize> {
         self.jobs.values().flatten().copied().collect::<BTreeSet<_>>().into_iter()
     }
 }

@@ -8,7 +8,7 @@ use super::merge_results_by_test::NamedResults;
 use crate::assemble::audit::{Advice, advise};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason, names_without_shard};
-use crate::assemble::results::{JobResults, take_worst};
+use crate::assemble::results::{JobResults, Naming, take_worst};
 use crate::common::secrets::mask;
 use crate::store::{self, JobKey, JobRecord};
 
@@ -16,7 +16,38 @@ use crate::store::{self, JobKey, JobRecord};
 /// `Err` with the reason that it is left out and advice on fixing that.
 type JobOutcome<'a> = Result<(&'a str, Totals), (SetAsideReason, Vec<Advice>)>;
 
+/// A job that names no passing test, and whose commit's tests have not been listed.
+pub struct UnlistedJob<'a> {
+    /// The key that the job is stored under.
+    pub key: JobKey,
+    /// The ids that are known of the job's commit, the most exact first.
+    pub commits: Vec<&'a str>,
+    pub runners: Vec<&'a str>,
+}
+
 impl BuildIndex<'_> {
+    /// Returns the used jobs whose passes could be inferred from a list of their commit's tests. A
+    /// shard runs an unknown part of such a list.
+    pub fn jobs_to_list_tests_for(&self) -> Vec<UnlistedJob<'_>> {
+        let is_unlisted = |job: &&JobEntry| {
+            job.is_used()
+                && job.summary.naming >= Some(Naming::Failures)
+                && job.tag.shard.is_none()
+                && job.record.source_tests.is_none()
+        };
+        let jobs = self.entries.iter().filter(is_unlisted);
+        jobs.map(|JobEntry { record, summary, stored_build, .. }| {
+            let merged = summary.facts.merge.as_ref().map(|merge| &merge.head);
+            let commits = [&summary.facts.commit, &record.build.commit].into_iter().chain(merged);
+            UnlistedJob {
+                key: (stored_build.clone(), record.id.clone(), record.attempt),
+                commits: commits.flatten().map(String::as_str).collect(),
+                runners: summary.runners.iter().map(String::as_str).collect(),
+            }
+        })
+        .collect()
+    }
+
     /// Returns the variant (build configuration) of a job that is about to run. It is that of the
     /// latest job with this name, or of another shard of that job. Failing that, it is `name` after
     /// the rules in `failfirst.toml` are applied.
@@ -66,7 +97,7 @@ impl BuildIndex<'_> {
         earlier.filter_map(move |build| build.jobs.get(variant)).map(|jobs| {
             let mut results = Vec::new();
             for job in jobs.iter().map(|&job| &self.entries[job]).filter(|job| job.is_used()) {
-                let runs = JobResults::read(self.store, &job.record, self.config.granularity)?.runs;
+                let runs = JobResults::read(self.store, &job.record, &self.level)?.runs;
                 results.extend(runs.into_iter().flat_map(|run| run.results));
             }
             Ok(results)
@@ -92,8 +123,7 @@ impl BuildIndex<'_> {
     /// Reads a job's test results, named as they are in the history. Also returns the tests that a
     /// time budget or test selection kept the job from running.
     pub(super) fn read_job(&self, job: &JobRecord) -> Result<(NamedResults, Vec<String>), Error> {
-        let granularity = self.config.granularity;
-        let JobResults { runs, files, .. } = JobResults::read(self.store, job, granularity)?;
-        Ok((NamedResults::of(runs, &self.identities, granularity), files.deferred))
+        let JobResults { runs, files, .. } = JobResults::read(self.store, job, &self.level)?;
+        Ok((NamedResults::of(runs, &self.identities, self.level.setting), files.deferred))
     }
 }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 
 use failfirst_engine::history::{self, HistoryBuilder, TestResult, test_name};
 use failfirst_extractors::{Granularity, TestResult as Printed, Verdict};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use indexmap::map::Entry;
 
@@ -40,9 +40,10 @@ struct Key {
 }
 
 /// The final result of one test in one job, with the test's name.
+#[derive(Clone)]
 pub struct MergedResult {
-    name: String,
-    result: Printed,
+    pub(super) name: String,
+    pub(super) result: Printed,
 }
 
 impl NamedResults {
@@ -57,7 +58,15 @@ impl NamedResults {
             for mut result in results {
                 result.run = run;
                 let case = result.case.as_deref().map(|case| (hash((&result.suite, case)), 0));
+                let failed_case =
+                    result.case.clone().filter(|_| result.failures > 0 || result.flaky);
                 let mut test = test_name_at_level(&mut result, level);
+                if case.is_some() && result.case.is_none() {
+                    result.failed_cases.extend(failed_case);
+                    // The rest of the suite's cases are unnamed, so its size and time are unknown.
+                    result.uncounted |= result.partial;
+                    result.seconds = result.seconds.filter(|_| !result.partial);
+                }
                 if let Some(prefix) = identities.prefix(&test, &result, path.as_ref()) {
                     let prefix = stable_name(&prefix).into_owned();
                     test = test_name::qualified(&prefix, &test);
@@ -121,6 +130,38 @@ impl NamedResults {
             add(&mut named.0, key, result, take_worst);
         }
         groups
+    }
+
+    /// Returns each result with its test's name. A suite's cases are not yet added up.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &Printed)> {
+        self.0.iter().map(|(key, result)| (key.test.as_str(), result))
+    }
+
+    /// Gives a result the name, suite and case of the test that `find` returns for it, if any.
+    pub(super) fn rename<'a>(&mut self, find: impl Fn(&str, &Printed) -> Option<&'a MergedResult>) {
+        for (mut key, mut result) in std::mem::take(&mut self.0) {
+            if let Some(test) = find(&key.test, &result).filter(|test| test.name != key.test) {
+                key.test.clone_from(&test.name);
+                result.suite.clone_from(&test.result.suite);
+                result.case.clone_from(&test.result.case);
+            }
+            add(&mut self.0, key, result, add_up);
+        }
+    }
+
+    /// Adds an inferred pass for each of `tests` that has no result, and puts the results in the
+    /// order of `tests`. Left as printed, the failures would seem to have run first.
+    pub(super) fn add_passes(&mut self, tests: &[&MergedResult]) {
+        let observed: HashSet<String> = self.0.keys().map(|key| key.test.clone()).collect();
+        for test in tests.iter().filter(|test| !observed.contains(&test.name)) {
+            let key = Key { test: test.name.clone(), environment: None, case: None };
+            self.0.insert(key, test.as_inferred_pass().result);
+        }
+        let positions: HashMap<&str, usize> =
+            tests.iter().map(|test| test.name.as_str()).zip(0..).collect();
+        self.0.sort_by_cached_key(|key, _| {
+            positions.get(key.test.as_str()).copied().unwrap_or(usize::MAX)
+        });
     }
 
     pub fn is_empty(&self) -> bool {
@@ -193,9 +234,30 @@ fn add<K: Eq + Hash>(all: &mut ResultMap<K>, key: K, result: Printed, combine: C
 }
 
 impl MergedResult {
+    /// Returns a pass of this test that stands for no printed result.
+    fn as_inferred_pass(&self) -> Self {
+        let Printed { module, suite, case, granularity, .. } = &self.result;
+        let pass = Printed::of_case(suite, "", Verdict::Passed, *granularity);
+        let result = Printed {
+            module: module.clone(),
+            case: case.clone(),
+            count: 0,
+            uncounted: true,
+            ..pass
+        };
+        Self { name: self.name.clone(), result }
+    }
+
+    /// Whether the result is an inferred pass. Any printed result of a suite with no count has at
+    /// least one case, so this also holds only if no observed result was merged in.
+    fn is_inferred(&self) -> bool {
+        self.result.uncounted && self.result.count == 0 && self.result.verdict == Verdict::Passed
+    }
+
     /// Registers the test with the history's builder, and returns the result in the history's
     /// compact form.
     pub fn intern(self, builder: &mut HistoryBuilder) -> TestResult {
+        let inferred = self.is_inferred();
         let Printed { module, suite, case, verdict, seconds, failures, flaky, .. } = self.result;
         let count = Some(self.result.count).filter(|_| !self.result.uncounted);
         let (test, details) = builder.test(&self.name);
@@ -214,6 +276,7 @@ impl MergedResult {
         let mut result =
             TestResult::new(test, verdict).with_seconds(seconds).with_counts(count, Some(failures));
         result.flaky = flaky;
+        result.inferred = inferred;
         result
     }
 }

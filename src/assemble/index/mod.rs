@@ -9,6 +9,8 @@
 
 mod build_index;
 mod coverage_timeline;
+mod failure_causes;
+mod inference;
 mod job_lookup;
 mod live;
 mod merge_results_by_test;

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use failfirst_engine::history::{
-    self, BuildCoverage, History, HistoryBuilder, JobStatus, LazyCoverage,
+    self, BuildCoverage, History, HistoryBuilder, JobStatus, LazyCoverage, TestList,
 };
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
 use super::build_index::{BuildIndex, IndexedBuild};
+use super::failure_causes::FailureCauses;
+use super::inference::{NEARBY_BUILDS, PassInference, lacks_passes};
 use super::merge_results_by_test::{MergedResult, NamedResults};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, SetAsideReason};
@@ -25,6 +27,7 @@ struct VariantShare<'a> {
     job: &'a JobEntry,
     variant: &'a str,
     results: NamedResults,
+    test_list: TestList,
     status: JobStatus,
     deferred: Vec<String>,
 }
@@ -35,6 +38,10 @@ struct MergedJob<'a> {
     build: &'a str,
     variant: &'a str,
     results: Vec<MergedResult>,
+    test_list: TestList,
+    causes: FailureCauses,
+    /// Whether a runner counted a failure that no result names.
+    has_unnamed_failures: bool,
     deferred: BTreeSet<String>,
     started_at: Option<Timestamp>,
     status: Option<JobStatus>,
@@ -44,6 +51,8 @@ struct MergedJob<'a> {
 /// results come from the same jobs, as when one job tests several browsers.
 struct VariantGroup<'a> {
     build: &'a IndexedBuild,
+    /// The build's position in the history.
+    position: usize,
     variants: Vec<&'a str>,
     /// The jobs that have these variants' results, as indexes into `BuildIndex::entries`.
     jobs: BTreeSet<usize>,
@@ -58,6 +67,13 @@ impl BuildIndex<'_> {
         mut builder: HistoryBuilder,
         with_coverage: bool,
     ) -> Result<History, Error> {
+        let mut jobs =
+            self.loaded_builds(builds.clone()).iter().flat_map(IndexedBuild::distinct_jobs);
+        if self.first_loaded() > builds.start.saturating_sub(NEARBY_BUILDS)
+            && jobs.any(|job| lacks_passes(&self.entries[job]))
+        {
+            return self.full_index(&())?.history(builds, builder, with_coverage);
+        }
         let mut groups = Vec::new();
         let mut loaded = HashMap::default();
         for (build, position) in self.loaded_builds(builds.clone()).iter().zip(builds) {
@@ -71,14 +87,20 @@ impl BuildIndex<'_> {
             *details =
                 history::Build { name, commit, branch, pull_request, created_at, change, coverage };
             builder.set_build_position(id, position as u64);
-            groups.extend(self.groups(build));
+            groups.extend(self.groups(build, position));
         }
+        let mut inference = PassInference::new(self);
         for batch in groups.chunks(4 * rayon::current_num_threads()) {
-            for jobs in parallel::map(batch, |group| self.merge_group(group)) {
-                jobs?.into_iter().for_each(|job| job.add_to(&mut builder));
+            inference.forget_before(batch[0].position);
+            for jobs in parallel::map(batch, |group| self.merge_group(group, &inference)) {
+                jobs?.into_iter().for_each(|job| job.add_to(&mut builder, self.config.messages));
             }
         }
-        Ok(builder.finish()?)
+        let mut history = builder.finish()?;
+        if self.config.observed_only {
+            history.remove_inferred();
+        }
+        Ok(history)
     }
 
     /// Prepares a build's coverage for reading on demand. Many builds use the same coverage, so
@@ -98,16 +120,17 @@ impl BuildIndex<'_> {
 
     /// Groups together the variants (build configurations) of a build whose results come from the
     /// same jobs, so that each job's files are read only once.
-    fn groups<'a>(&self, build: &'a IndexedBuild) -> Vec<VariantGroup<'a>> {
+    fn groups<'a>(&self, build: &'a IndexedBuild, position: usize) -> Vec<VariantGroup<'a>> {
         let mut groups = Vec::new();
-        let mut shared = VariantGroup { build, variants: Vec::new(), jobs: BTreeSet::new() };
+        let mut shared =
+            VariantGroup { build, position, variants: Vec::new(), jobs: BTreeSet::new() };
         for (variant, jobs) in &build.jobs {
             if jobs.iter().any(|&job| self.entries[job].variants().count() > 1) {
                 shared.variants.push(variant);
                 shared.jobs.extend(jobs);
             } else {
                 let jobs = jobs.iter().copied().collect();
-                groups.push(VariantGroup { build, variants: vec![variant], jobs });
+                groups.push(VariantGroup { build, position, variants: vec![variant], jobs });
             }
         }
         groups.extend(Some(shared).filter(|shared| !shared.variants.is_empty()));
@@ -116,23 +139,45 @@ impl BuildIndex<'_> {
 
     /// Reads the results of a group's jobs, and merges the shards and retries into one job for each
     /// variant (build configuration).
-    fn merge_group<'a>(&'a self, group: &VariantGroup<'a>) -> Result<Vec<MergedJob<'a>>, Error> {
+    fn merge_group<'a>(
+        &'a self,
+        group: &VariantGroup<'a>,
+        inference: &PassInference<'_>,
+    ) -> Result<Vec<MergedJob<'a>>, Error> {
         let mut shares: HashMap<&str, Vec<VariantShare<'_>>> = HashMap::default();
         for job in group.jobs.iter().map(|&job| &self.entries[job]) {
-            for share in self.read_shares(job)? {
+            for share in self.read_shares(job, group.position, inference)? {
                 shares.entry(share.variant).or_default().push(share);
             }
         }
         let merge = |&variant: &&'a str| {
             let mut shares = shares.remove(variant).unwrap_or_default();
             let deferred = shares.iter_mut().flat_map(|share| std::mem::take(&mut share.deferred));
+            let deferred = deferred.collect();
+            let used = || shares.iter().filter(|share| share.job.is_used());
+            let ran = |share: &VariantShare<'_>| {
+                share.job.summary.totals.passed() + share.job.summary.totals.failed
+            };
+            let is_counted_apart = |share: &&VariantShare<'_>| share.job.environments.is_empty();
+            let counted = used().filter(is_counted_apart).map(ran).max().unwrap_or(0);
+            let test_list = used().map(|share| share.test_list).max().unwrap_or_default();
+            let has_unnamed_failures = used()
+                .any(|share| share.job.summary.has_unnamed_failures && share.results.is_empty());
+            let started_at = shares.iter().filter_map(|share| share.job.start()).min();
+            let status = status(&shares);
+            let results = merge_results(shares);
+            let causes = FailureCauses::of(results.iter().map(|merged| &merged.result), counted);
+            let build = &group.build.name;
             MergedJob {
-                build: &group.build.name,
+                build,
                 variant,
-                deferred: deferred.collect(),
-                started_at: shares.iter().filter_map(|share| share.job.start()).min(),
-                status: status(&shares),
-                results: merge_results(shares),
+                results,
+                test_list,
+                causes,
+                has_unnamed_failures,
+                deferred,
+                started_at,
+                status,
             }
         };
         Ok(group.variants.iter().map(merge).collect())
@@ -140,12 +185,23 @@ impl BuildIndex<'_> {
 
     /// Reads a job's test results, divided by variant (build configuration). A job that is left out
     /// of the history gives no results, and the status `Incomplete`.
-    fn read_shares<'a>(&self, job: &'a JobEntry) -> Result<Vec<VariantShare<'a>>, Error> {
+    fn read_shares<'a>(
+        &self,
+        job: &'a JobEntry,
+        position: usize,
+        inference: &PassInference<'_>,
+    ) -> Result<Vec<VariantShare<'a>>, Error> {
         let mut by_variant = HashMap::default();
         let mut deferred = Vec::new();
+        let mut test_list = TestList::Complete;
         if job.is_used() {
-            let results;
+            let mut results;
             (results, deferred) = self.read_job(&job.record)?;
+            // Neither totals nor another job's list say which environment ran which test.
+            test_list = match job.environments.is_empty() || !lacks_passes(job) {
+                true => inference.complete(job, position, &mut results, &deferred)?,
+                false => TestList::Partial,
+            };
             by_variant = match job.environments.is_empty() {
                 true => [(job.variant.as_ref(), results)].into_iter().collect(),
                 false => results.split(|environment| job.variant_in(environment)),
@@ -160,21 +216,32 @@ impl BuildIndex<'_> {
                 JobStatus::Failed if any_failed && !results.has_failure() => JobStatus::Passed,
                 status => status,
             };
-            VariantShare { job, variant, results, status, deferred: deferred.clone() }
+            VariantShare { job, variant, results, test_list, status, deferred: deferred.clone() }
         };
         Ok(job.variants().map(share).collect())
     }
 }
 
 impl MergedJob<'_> {
-    fn add_to(self, builder: &mut HistoryBuilder) {
+    fn add_to(self, builder: &mut HistoryBuilder, with_messages: bool) {
         let (build, _) = builder.build(self.build);
-        let results: Vec<_> = self.results.into_iter().map(|one| one.intern(builder)).collect();
+        let intern = |one: MergedResult| {
+            let failure = self.causes.failure(&one.result, with_messages);
+            (one.intern(builder), failure)
+        };
+        let results: Vec<_> = self.results.into_iter().map(intern).collect();
         let deferred =
             self.deferred.iter().map(|name| builder.test(&stable_name(name)).0).collect();
         let variant = builder.variant(self.variant);
         let job = builder.job(build, variant);
-        results.into_iter().for_each(|result| job.add(result, None));
+        for (result, failure) in results {
+            job.add(result, None);
+            failure.into_iter().for_each(|failure| job.record_failure(result.test, failure));
+        }
+        job.record_test_list(self.test_list);
+        if self.has_unnamed_failures {
+            job.record_unnamed_failure();
+        }
         job.set_deferred(deferred);
         job.record_start(self.started_at);
         job.record_status(self.status);

@@ -6,13 +6,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failfirst_extractors::{Granularity, TestResult};
+use failfirst_extractors::TestResult;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::assemble::jobs::JobEntry;
 use crate::assemble::names::{Difference, NameOverlaps};
-use crate::assemble::results::{FilePath, JobResults};
+use crate::assemble::results::{FilePath, JobResults, Level};
 use crate::common::parallel;
 use crate::store::{self, Store, digest};
 
@@ -56,7 +56,7 @@ impl TestIdentities {
         entries: &[JobEntry],
         mode: Environments,
         store: &Store,
-        granularity: Option<Granularity>,
+        level: &Level,
     ) -> Result<Self, store::Error> {
         let used: Vec<&JobEntry> = entries.iter().filter(|entry| entry.is_used()).collect();
         let groups = groups_to_compare(&used);
@@ -64,8 +64,8 @@ impl TestIdentities {
             digest(&jobs.iter().map(|job| &job.version.fingerprint).collect::<Vec<_>>())
         };
         let keys: Vec<_> = groups.iter().map(key).collect();
-        let table = format!("name-overlaps-{}", digest(&granularity));
-        let read = |index: usize| overlaps_between(&groups[index], store, granularity);
+        let table = format!("name-overlaps-{}", digest(level));
+        let read = |index: usize| overlaps_between(&groups[index], store, level);
         let between = store.cache().memoize(&table, &keys, &(), read)?;
         Ok(Self::default().updated(&used, &between, mode))
     }
@@ -78,11 +78,11 @@ impl TestIdentities {
         before: &[&JobEntry],
         after: &[&JobEntry],
         store: &Store,
-        granularity: Option<Granularity>,
+        level: &Level,
     ) -> Result<bool, store::Error> {
         let between = |jobs| {
             let groups = groups_to_compare(jobs);
-            parallel::try_map(groups, |jobs| overlaps_between(&jobs, store, granularity))
+            parallel::try_map(groups, |jobs| overlaps_between(&jobs, store, level))
         };
         let new = between(after)?;
         if self.clone().updated(after, &new, Environments::Joined) != *self {
@@ -209,7 +209,7 @@ fn groups_to_compare<'a>(entries: &[&'a JobEntry]) -> Vec<Vec<&'a JobEntry>> {
 fn overlaps_between(
     jobs: &[&JobEntry],
     store: &Store,
-    granularity: Option<Granularity>,
+    level: &Level,
 ) -> Result<NameOverlaps, store::Error> {
     let job_of = |entry: &JobEntry| {
         entry.record.recording.as_ref().map(|job| (job.shard.clone(), entry.record.attempt))
@@ -217,11 +217,11 @@ fn overlaps_between(
     let is_one_job = jobs.iter().all(|job| job_of(job).is_some() && job_of(job) == job_of(jobs[0]));
     let mut runs = Vec::new();
     for job in jobs {
-        runs.append(&mut JobResults::read(store, &job.record, granularity)?.runs);
+        runs.append(&mut JobResults::read(store, &job.record, level)?.runs);
     }
     for run in &mut runs {
         let path = run.path.take().filter(|_| is_one_job);
         run.path = path.map(|path| path.split_attempt().0);
     }
-    Ok(NameOverlaps::of(&runs, granularity))
+    Ok(NameOverlaps::of(&runs, level.setting))
 }

@@ -3,13 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use failfirst_extractors::Granularity;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::set_aside_reason::SetAsideReason;
 use super::summary::JobSummary;
 use super::variants::VariantTag;
+use crate::assemble::results::Level;
 use crate::store::{JobRecord, Store, digest};
 
 /// Everything that the build index knows of one job, short of its results.
@@ -60,9 +60,9 @@ pub struct EnvironmentVariant {
 impl JobVersion {
     /// Hashes a job's record and notes which of its files the store lacks, so that a later change
     /// to either can be detected.
-    pub fn of(job: &JobRecord, store: &Store, granularity: Option<Granularity>) -> Self {
+    pub fn of(job: &JobRecord, store: &Store, level: &Level) -> Self {
         let missing_files = missing_files(job, store);
-        Self { fingerprint: digest(&(job, granularity, &missing_files)), missing_files }
+        Self { fingerprint: digest(&(job, level, &missing_files)), missing_files }
     }
 }
 
@@ -150,6 +150,6 @@ impl JobEntry {
 }
 
 fn missing_files(job: &JobRecord, store: &Store) -> Vec<(String, bool)> {
-    let missing = job.files.iter().filter(|file| !store.has_file(file));
+    let missing = job.files.iter().chain(&job.source_tests).filter(|file| !store.has_file(file));
     missing.map(|file| (file.name.clone(), store.is_reported_lost(file))).collect()
 }

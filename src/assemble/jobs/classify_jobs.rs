@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use failfirst_engine::history::{earliest, order_builds};
 use failfirst_engine::progress::Progress;
+use failfirst_extractors::Granularity;
 use foldhash::HashMap;
 
 use super::build_index_entry::{JobEntry, JobVersion};
@@ -13,25 +14,51 @@ use super::set_aside_reason::SetAsideReason;
 use super::summary::JobSummary;
 use super::variants::tag_jobs;
 use crate::assemble::error::Error;
+use crate::assemble::results::{Level, LevelVotes};
 use crate::common::config::Config;
 use crate::common::parallel;
 use crate::store::{JobRecord, Store, digest};
 
-/// Works out the build and the variant (build configuration) of every job in the store, and returns
-/// the jobs sorted by build name. Also returns how many jobs like the existing ones can be added
-/// before the variants must be detected again. Only the jobs whose summaries are not cached are
-/// read.
+/// A store's jobs, each with its build and variant (build configuration).
+pub struct ClassifiedJobs {
+    /// The jobs, sorted by build name.
+    pub entries: Vec<JobEntry>,
+    pub level: Level,
+    /// The votes that `level` was chosen from.
+    pub votes: LevelVotes,
+    /// How many jobs like the existing ones can be added before the variants must be detected
+    /// again.
+    pub append_limit: usize,
+}
+
+/// A rule that chooses what counts as one test, from the jobs' votes and the user's setting.
+pub type LevelRule = fn(&LevelVotes, Option<Granularity>) -> Level;
+
+/// Works out what counts as one test, and the build and variant (build configuration) of every job
+/// in the store. Only the jobs whose summaries are not cached are read.
 pub fn classify(
     store: &Store,
     config: &Config,
+    choose_level: LevelRule,
     progress: &dyn Progress,
-) -> Result<(Vec<JobEntry>, usize), Error> {
-    let level = config.granularity;
+) -> Result<ClassifiedJobs, Error> {
+    let as_set = Level::of_setting(config.granularity);
+    let jobs = classify_at(&as_set, store, config, progress)?;
+    let level = choose_level(&jobs.votes, config.granularity);
+    if level == as_set { Ok(jobs) } else { classify_at(&level, store, config, progress) }
+}
+
+fn classify_at(
+    level: &Level,
+    store: &Store,
+    config: &Config,
+    progress: &dyn Progress,
+) -> Result<ClassifiedJobs, Error> {
     let records = store.cached_jobs()?;
     let versions = parallel::map(&records, |job| JobVersion::of(job, store, level));
     let keys: Vec<_> = versions.iter().map(|version| version.fingerprint.clone()).collect();
-    // Each granularity has its own table, so that using one does not evict another.
-    let table = format!("job-summaries-{}", digest(&level));
+    // Each level has its own table, so that using one does not evict another.
+    let table = format!("job-summaries-{}", digest(level));
     let read = |index: usize| JobSummary::read(store, &records[index], level);
     let summaries = store.cache().memoize(&table, &keys, progress, read)?;
 
@@ -49,7 +76,9 @@ pub fn classify(
     }
     set_aside_recorded(&mut entries);
     set_aside_unordered(&mut entries);
-    Ok((entries, append_limit))
+    let mut votes = LevelVotes::default();
+    entries.iter().filter(|job| job.is_used()).for_each(|job| votes.add(&job.summary.votes));
+    Ok(ClassifiedJobs { entries, level: level.clone(), votes, append_limit })
 }
 
 /// Leaves out of the history each downloaded job whose results `failfirst record` also saved, so

@@ -12,7 +12,7 @@ mod summary;
 mod variants;
 
 pub use build_index_entry::{EnvironmentVariant, JobEntry, JobVersion};
-pub use classify_jobs::classify;
+pub use classify_jobs::{ClassifiedJobs, classify};
 pub use set_aside_reason::SetAsideReason;
 pub use summary::JobSummary;
 pub use variants::names_without_shard;

@@ -18,9 +18,6 @@ pub enum SetAsideReason {
     NotFetched,
     InStages,
     Unreadable,
-    OnlyTotals,
-    OnlyFailures,
-    TooCoarse,
     SeveralJobs,
     Unordered,
     Ignored,
@@ -48,15 +45,6 @@ impl SetAsideReason {
             Self::NotFetched => "the service failed to give its log; the next harvest tries again",
             Self::InStages => "it is a whole pipeline, and its results are listed under its stages",
             Self::Unreadable => "its files are damaged; fetch them again",
-            Self::OnlyTotals => {
-                "only totals are printed; keep its XML reports, or have the runner name each test"
-            }
-            Self::OnlyFailures => {
-                "its passing tests are not named, so it would look 100% failing; keep its XML reports, or have the runner name each test"
-            }
-            Self::TooCoarse => {
-                "only whole suites are printed; use --granularity suite, keep its XML reports, or have the runner name each test"
-            }
             Self::SeveralJobs => {
                 "its logs come from different jobs; put each job in its own BUILD/VARIANT folder"
             }

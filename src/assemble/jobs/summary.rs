@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use failfirst_engine::history::JobStatus;
 use failfirst_extractors::{
-    DiagnosticKind, Extraction, Granularity, JobFacts, Origin, TestResult, Totals, Verdict,
+    DiagnosticKind, Extraction, Granularity, JobFacts, JobFailureCause, Origin, TestTask, Totals,
+    Verdict,
 };
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::set_aside_reason::SetAsideReason;
 use crate::assemble::names::NameOverlaps;
-use crate::assemble::results::{FilePath, JobFiles, JobResults, is_too_coarse};
+use crate::assemble::results::{FilePath, JobFiles, JobResults, Level, LevelVotes, Naming};
 use crate::assemble::stable_key_hash::hash;
 use crate::store::{self, JobRecord, NoLog, ServiceStatus, Store};
 
@@ -26,8 +27,11 @@ pub struct JobSummary {
     /// that describes it.
     pub facts: JobFacts,
     pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
     pub status: JobStatus,
-    /// Whether the results come from logs or reports. `None` if the job has no results.
+    /// Why the job did not pass, if that is known.
+    pub cause: Option<JobFailureCause>,
+    /// Whether the results come from logs or reports. `None` if the job ran no test.
     pub origin: Option<Origin>,
     pub formats: BTreeSet<String>,
     pub runners: BTreeSet<String>,
@@ -37,9 +41,14 @@ pub struct JobSummary {
     pub sketch: BTreeSet<u64>,
     /// Why the job is left out of the history, if it is.
     pub set_aside: Option<SetAsideReason>,
-    /// Whether the job had both a test run that named each of its tests and one that did not. Of
-    /// the latter, only the failures are kept.
-    pub has_unnamed_runs: bool,
+    /// Which of the job's tests are named. `None` if it ran no test.
+    pub naming: Option<Naming>,
+    /// Whether a runner counted a failure that no result names.
+    pub has_unnamed_failures: bool,
+    /// Whether something failed outside any test, such as a fixture.
+    pub has_suite_failure: bool,
+    pub test_tasks: Vec<TestTask>,
+    pub votes: LevelVotes,
     /// The distinct pairs of a log or report and an environment, such as a browser, that the job's
     /// results come from.
     pub sources: BTreeSet<ResultSource>,
@@ -64,14 +73,10 @@ pub struct ResultSource {
 
 impl JobSummary {
     /// Reads a job's files from the store, and summarizes them.
-    pub fn read(
-        store: &Store,
-        record: &JobRecord,
-        granularity: Option<Granularity>,
-    ) -> Result<Self, store::Error> {
-        let job = JobResults::read(store, record, granularity)?;
+    pub fn read(store: &Store, record: &JobRecord, level: &Level) -> Result<Self, store::Error> {
+        let job = JobResults::read(store, record, level)?;
         let files = &job.files;
-        let has_results = !job.runs.is_empty();
+        let naming = job.naming.filter(|_| !record.has_stages);
         // A log's times have a zone, so they are preferred. A report's often have none, and start
         // only with the tests.
         let start = |file: &Extraction| file.job.started_at;
@@ -80,6 +85,7 @@ impl JobSummary {
         let mut facts = descriptions(files).next().cloned().unwrap_or_default();
         for Extraction { job: printed, .. } in files.logs() {
             facts.build_id = facts.build_id.or(printed.build_id);
+            facts.given_options.extend(printed.given_options.iter().cloned());
             facts.commit = facts.commit.or(printed.commit.clone());
             facts.branch = facts.branch.or(printed.branch.clone());
             facts.pull_request = facts.pull_request.or(printed.pull_request);
@@ -91,7 +97,7 @@ impl JobSummary {
         if !record.config.is_empty() {
             facts.apply_travis_config(&record.config);
         }
-        let reason = why_unusable(&job, granularity).map(|reason| refine_reason(reason, record));
+        let reason = naming.is_none().then(|| refine_reason(why_no_results(files), record));
         let status = status(&job, record.status);
         // A budget or shard that had only deleted tests runs nothing. That empty job is kept, since
         // it shows that they are gone.
@@ -101,16 +107,24 @@ impl JobSummary {
         Ok(Self {
             facts,
             started_at: record.started_at.or(record.build.started_at).or(printed_start),
+            finished_at: record
+                .finished_at
+                .or(files.logs().filter_map(|log| log.job.finished_at).max()),
             status,
-            origin: Some(job.origin).filter(|_| has_results),
+            cause: cause(&job).filter(|_| status != JobStatus::Passed),
+            origin: naming.map(|_| job.origin),
             formats: files.all().flat_map(|file| file.formats.iter().cloned()).collect(),
             runners: files.all().flat_map(|file| file.job.runners.iter().cloned()).collect(),
             totals: job.totals,
-            sketch: sketch(job.results()),
+            sketch: sketch(&job),
             set_aside: reason.or(mixed.then_some(SetAsideReason::SeveralJobs)),
-            has_unnamed_runs: job.has_unnamed_runs,
+            naming,
+            has_unnamed_failures: job.has_unnamed_failures,
+            has_suite_failure: files.log_has(DiagnosticKind::SuiteFailure),
+            test_tasks: files.logs().flat_map(|log| log.test_tasks.iter().cloned()).collect(),
+            votes: job.votes.clone(),
             sources: sources(&job),
-            overlaps: NameOverlaps::of(&job.runs, granularity),
+            overlaps: NameOverlaps::of(&job.runs, level.setting),
             locations_hash: locations_hash(&job, record),
             notes: job.files.notes,
         })
@@ -154,10 +168,16 @@ fn refine_reason(reason: SetAsideReason, record: &JobRecord) -> SetAsideReason {
     }
 }
 
-fn sketch<'a>(results: impl Iterator<Item = &'a TestResult>) -> BTreeSet<u64> {
+fn sketch(job: &JobResults) -> BTreeSet<u64> {
+    // Jobs that name no passes ran the same tests if they have the same tasks, or else total.
+    if job.naming >= Some(Naming::Failures) {
+        let tasks = job.files.logs().flat_map(|log| &log.test_tasks);
+        let tasks: BTreeSet<_> = tasks.map(|task| hash((&task.module, &task.name))).collect();
+        return if tasks.is_empty() { [hash(job.totals.tests)].into() } else { tasks };
+    }
     let mut least = BTreeSet::new();
     // A shard may list the others' tests as skipped.
-    for result in results.filter(|result| result.verdict != Verdict::Skipped) {
+    for result in job.results().filter(|result| result.verdict != Verdict::Skipped) {
         let case = result.case.as_ref().filter(|_| result.granularity == Granularity::Case);
         let hash = hash((&result.suite, case));
         if least.len() < SKETCH_SIZE {
@@ -195,7 +215,7 @@ fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
     // An empty file beside the real log, such as a captured standard error, does not make the job
     // incomplete.
     let is_spare = |file: &Extraction| {
-        !job.runs.is_empty()
+        job.naming.is_some()
             && file.diagnostics.iter().any(|note| note.kind == DiagnosticKind::Empty)
     };
     let cut_off = files.all().any(|file| !file.complete && !is_spare(file));
@@ -209,27 +229,15 @@ fn status(job: &JobResults, service: Option<ServiceStatus>) -> JobStatus {
     }
 }
 
-/// Returns why a job's results cannot be used in the history, such as that only its failures are
-/// named. Returns `None` if they can.
-fn why_unusable(job: &JobResults, granularity: Option<Granularity>) -> Option<SetAsideReason> {
-    if job.runs.is_empty() {
-        return Some(why_no_results(&job.files, job.totals));
-    }
-    let has = |is_such: &dyn Fn(&TestResult) -> bool| job.results().any(is_such);
-    let names_a_pass = has(&|result| result.verdict == Verdict::Passed || result.uncounted);
-    if !names_a_pass && job.has_unnamed_passes {
-        Some(SetAsideReason::OnlyFailures)
-    } else if has(&|result| is_too_coarse(result, granularity)) {
-        Some(SetAsideReason::TooCoarse)
-    } else {
-        has(&|result| result.partial).then_some(SetAsideReason::OnlyFailures)
-    }
+/// Returns why a job failed: as its log shows, or else because a report has a failed test.
+fn cause(job: &JobResults) -> Option<JobFailureCause> {
+    let in_logs = job.files.logs().find_map(|log| log.job.cause);
+    let in_reports = job.files.reports().any(|report| report.job.failed);
+    in_logs.or((job.has_failure || in_reports).then_some(JobFailureCause::Tests))
 }
 
-fn why_no_results(files: &JobFiles, totals: Totals) -> SetAsideReason {
-    if totals.tests > 0 {
-        SetAsideReason::OnlyTotals
-    } else if files.lost {
+fn why_no_results(files: &JobFiles) -> SetAsideReason {
+    if files.lost {
         SetAsideReason::Unreadable
     } else if files.all().next().is_none() {
         SetAsideReason::NoLog

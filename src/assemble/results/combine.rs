@@ -10,6 +10,13 @@ pub fn take_worst(first: &mut TestResult, other: &TestResult) {
     let values = |&TestResult { verdict, flaky, seconds, count, failures, .. }: &TestResult| {
         ResultValues { verdict, flaky, seconds, count, failures }
     };
+    if other.failures > first.failures || first.failure_details.is_empty() && other.failures > 0 {
+        first.failed_cases.clone_from(&other.failed_cases);
+        first.failure_details.clone_from(&other.failure_details);
+    }
+    if other.count > first.count {
+        first.uncounted = other.uncounted;
+    }
     let worst = values(first).merge_repeat(values(other));
     first.verdict = worst.verdict;
     first.flaky = worst.flaky;
@@ -42,4 +49,7 @@ pub fn add_up(sum: &mut TestResult, part: &TestResult) {
     sum.verdict = sum.verdict.max(part.verdict);
     sum.count += part.count;
     sum.failures += part.failures;
+    sum.skipped += part.skipped;
+    sum.failed_cases.extend_from_slice(&part.failed_cases);
+    sum.failure_details.extend_from_slice(&part.failure_details);
 }

@@ -8,7 +8,7 @@ use failfirst_extractors::{
 
 use super::distinctive_path_words::{Attempt, FilePath, file_stem};
 use super::normalize_names::top_jvm_class;
-use crate::store::{self, JobRecord, NoLog, RecordedResults, Store};
+use crate::store::{self, JobRecord, NoLog, RecordedResults, SourceTest, Store};
 
 /// What was parsed from a job's files, divided into logs and test reports.
 #[derive(Default)]
@@ -19,6 +19,8 @@ pub struct JobFiles {
     pub lost: bool,
     /// The tests that the job did not run, because a time budget or test selection left them out.
     pub deferred: Vec<String>,
+    /// The test files and classes in the job's commit, if they were listed.
+    pub source_tests: Vec<SourceTest>,
     /// Notes for the job's entry in `audit.json`: parser warnings, files that could not be parsed,
     /// and results that were dropped.
     pub notes: Vec<String>,
@@ -56,6 +58,10 @@ impl JobFiles {
     /// Reads and parses a job's logs and reports from the store. A file that cannot be parsed is
     /// listed in `notes`, and is not an error.
     pub fn read(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
+        Ok(Self { source_tests: store.source_tests(record)?, ..Self::read_results(store, record)? })
+    }
+
+    fn read_results(store: &Store, record: &JobRecord) -> Result<Self, store::Error> {
         let mut files = Self::default();
         if let Some(NoLog::NotFetched(cause)) = &record.no_log {
             files.notes.push(format!("its log was not fetched: {cause}"));

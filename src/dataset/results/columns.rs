@@ -4,12 +4,13 @@
 //! table's schema and Python's `load` all follow from it.
 
 use failfirst_engine::history::{
-    Build, Change, Job, JobBuilder, JobStatus, Test, TestResult, earliest,
+    Build, Change, Failure, Job, JobBuilder, JobStatus, ResultFlags, Test, TestList, TestResult,
+    earliest,
 };
 
 use crate::common::table::ColumnKind::{Flag, Id, Integer, Label, Number, Text, Time};
 use crate::common::table::{Cell, Column, Field, Row};
-use crate::dataset::{parse_test_result, single_project_check};
+use crate::dataset::{labels, parse_test_result, single_project_check};
 
 /// One column of failfirst's table of test results: its names, its description, and how its cells
 /// are written and read.
@@ -34,6 +35,12 @@ pub(super) struct RowValues<'a> {
     pub(super) variant: &'a str,
     pub(super) test: &'a Test,
     pub(super) result: &'a TestResult,
+    /// Why the test failed, if it did and that is known.
+    pub(super) failure: Option<&'a Failure>,
+    /// The names of the test's failed cases, as JSON.
+    pub(super) failed_cases: Option<&'a str>,
+    /// How the result compares with the test's other results, unless it was skipped.
+    pub(super) flags: Option<ResultFlags>,
     /// The test result's position among its job's results, from 1.
     pub(super) position: i64,
 }
@@ -46,6 +53,10 @@ pub(super) enum Read {
     Job(ReadInto<JobBuilder>),
     Test(ReadInto<Test>),
     Result(ReadInto<TestResult>),
+    /// The column says why a test failed, and is read only for a failed or flaky result.
+    Failure(ReadInto<Failure>),
+    /// The column follows from the others, and is not read.
+    Derived,
     /// The column says which build or job the row belongs to, or gives the builds' order. The
     /// table's reader handles it itself, so it has no function.
     JobKey,
@@ -153,7 +164,10 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         column: Column::optional(&["job_status"], Text),
         about: "passed, failed, or incomplete if the job was cut off.",
         write: |values| Cell::text(values.job.status.map(JobStatus::as_str)),
-        read: Read::Job(read_job_status),
+        read: Read::Job(|job, row, column| {
+            one_of(&JobStatus::ALL, JobStatus::as_str, row, column)
+                .map(|status| job.record_status(status))
+        }),
     },
     Declaration {
         column: Column::optional(&["branch"], Text),
@@ -207,6 +221,81 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         write: |values| Cell::text(values.change),
         read: Read::Build(read_change),
     },
+    Declaration {
+        column: Column::optional(&["evidence"], Text),
+        about: "observed, or inferred for a pass that the runner did not name.",
+        write: |values| Cell::Text(evidence(values.result.inferred)),
+        read: Read::Result(|result, row, column| {
+            let read = one_of(&[false, true], evidence, row, column)?;
+            result.inferred = read.unwrap_or(false);
+            Ok(())
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["test_list"], Text),
+        about: "complete; partial if the job ran tests that have no row; or later if its passes were inferred from a later job. Only a complete job is scored.",
+        write: |values| Cell::Text(values.job.test_list.as_str()),
+        read: Read::Job(|job, row, column| {
+            let read = one_of(&TestList::ALL, TestList::as_str, row, column)?;
+            job.record_test_list(read.unwrap_or_default());
+            Ok(())
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["failure_kind"], Text),
+        about: "assertion, error, timeout, crash or setup. Empty if unknown.",
+        write: |values| Cell::text(values.failure.and_then(|failure| failure.kind.as_deref())),
+        read: Read::Failure(|failure, row, column| keep_least(&mut failure.kind, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["failure_exception"], Text),
+        about: "The type of the exception.",
+        write: |values| Cell::text(values.failure.and_then(|failure| failure.exception.as_deref())),
+        read: Read::Failure(|failure, row, column| keep_least(&mut failure.exception, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["failure_signature"], Text),
+        about: "A hash that is the same for failures with one cause, in any test or build.",
+        write: |values| Cell::text(values.failure.and_then(|failure| failure.signature.as_deref())),
+        read: Read::Failure(|failure, row, column| keep_least(&mut failure.signature, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["failure_message"], Text),
+        about: "The start of the failure's message, with credentials masked. Empty without --messages.",
+        write: |values| Cell::text(values.failure.and_then(|failure| failure.message.as_deref())),
+        read: Read::Failure(|failure, row, column| keep_least(&mut failure.message, row, column)),
+    },
+    Declaration {
+        column: Column::optional(&["failed_cases"], Text),
+        about: "The names of a whole suite's failed cases, as a JSON list.",
+        write: |values| Cell::text(values.failed_cases),
+        read: Read::Failure(|failure, row, column| {
+            let Some(json) = row.known_text(column) else { return Ok(()) };
+            // A spreadsheet cuts a long cell short, which must not lose the rest of the table.
+            failure.cases = serde_json::from_str(&json).unwrap_or_else(|_| vec![json]);
+            Ok(())
+        }),
+    },
+    Declaration {
+        column: Column::optional(&["first_failure"], Flag),
+        about: labels::FIRST_FAILURE,
+        write: |values| Cell::Flag(values.flags.is_some_and(ResultFlags::is_first_failure)),
+        read: Read::Derived,
+    },
+    Declaration {
+        column: Column::optional(&["flaky_failure"], Flag),
+        about: labels::FLAKY_FAILURE,
+        write: |values| Cell::Flag(values.flags.is_some_and(|flags| flags.is_flaky_failure)),
+        read: Read::Derived,
+    },
+    Declaration {
+        column: Column::optional(&["mass_failure"], Flag),
+        about: labels::MASS_FAILURE,
+        write: |values| Cell::Flag(values.flags.is_some_and(|flags| flags.is_mass_failure)),
+        read: Read::Failure(|failure, row, column| {
+            row.flag(column).map(|flag| failure.is_mass = flag.unwrap_or(false))
+        }),
+    },
 ];
 
 /// The name, kind and description of each column that a results table is written with.
@@ -256,12 +345,27 @@ fn keep_least(stored: &mut Option<String>, row: &Row<'_>, column: usize) -> Resu
     Ok(())
 }
 
-fn read_job_status(job: &mut JobBuilder, row: &Row<'_>, column: usize) -> Result<(), String> {
-    let Some(text) = row.known_text(column) else { return Ok(()) };
-    let status = JobStatus::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&text));
-    let unknown = || row.unexpected_value(column, "passed, failed or incomplete");
-    job.record_status(Some(status.ok_or_else(unknown)?));
-    Ok(())
+fn evidence(is_inferred: bool) -> &'static str {
+    if is_inferred { "inferred" } else { "observed" }
+}
+
+/// Reads a cell that must be empty, or name one of `choices` in any letter case.
+fn one_of<T: Copy>(
+    choices: &[T],
+    name: fn(T) -> &'static str,
+    row: &Row<'_>,
+    column: usize,
+) -> Result<Option<T>, String> {
+    let mut scratch = String::new();
+    let Some(text) = row.text(column, &mut scratch) else { return Ok(None) };
+    match choices.iter().find(|&&choice| name(choice).eq_ignore_ascii_case(text)) {
+        None if !row.is_unknown(column) => {
+            let mut names: Vec<_> = choices.iter().map(|&choice| name(choice)).collect();
+            let last = names.pop().unwrap_or_default();
+            Err(row.unexpected_value(column, &format!("{} or {last}", names.join(", "))))
+        }
+        found => Ok(found.copied()),
+    }
 }
 
 fn read_change(build: &mut Build, row: &Row<'_>, column: usize) -> Result<(), String> {

@@ -4,10 +4,12 @@
 //! [`columns`] declares each column once, and both the writer here and the reader in [`mod@read`]
 //! follow that.
 
+pub mod card;
 mod columns;
 mod read;
 
-use failfirst_engine::history::{History, order_builds};
+use failfirst_engine::history::{History, ResultClassifier, order_builds};
+use foldhash::HashMap;
 
 pub use columns::FIELDS;
 pub(super) use columns::numbered_columns;
@@ -75,13 +77,26 @@ pub(super) fn for_each_row(
     let all_columns: Vec<_> = (0..FIELDS.len()).collect();
     let mut row_columns = all_columns.clone();
     row_columns.retain(|&index| !DECLARATIONS[index].read.is_of_job());
+    let mut classifiers: Vec<_> =
+        history.variants().map(|variant| ResultClassifier::new(history, variant)).collect();
     for job in history.jobs() {
+        let mut flags = classifiers[job.variant.index()].classify(job).into_iter();
+        let cases = job.failures.iter().filter(|(_, failure)| !failure.cases.is_empty());
+        let failed_cases: HashMap<_, _> = cases
+            .map(|(test, failure)| (test, serde_json::json!(failure.cases).to_string()))
+            .collect();
         let build = history.build(job.build);
         let change = build.change.as_ref();
         let change = change.map(|change| serde_json::to_string(change).expect("it is plain data"));
         let mut row = [Cell::Empty; FIELDS.len()];
         for (result, position) in job.results.iter().zip(1..) {
+            let failure = job.failure(result);
             let values = RowValues {
+                failure,
+                failed_cases: failure
+                    .and_then(|_| failed_cases.get(&result.test))
+                    .map(String::as_str),
+                flags: result.is_candidate().then(|| Some(flags.next()?.1)).flatten(),
                 build,
                 build_position: (!is_order_implied).then_some(job.build.index() as u64 + 1),
                 change: change.as_deref().filter(|_| position == 1),

@@ -2,7 +2,7 @@
 //! reader, since they differ only in what the columns are called.
 
 use failfirst_engine::history::{
-    BuildId, DEFAULT_VARIANT, HistoryBuilder, Test, TestId, TestResult, VariantId, Verdict,
+    BuildId, DEFAULT_VARIANT, Failure, HistoryBuilder, Test, TestId, TestResult, VariantId, Verdict,
 };
 use foldhash::HashMap;
 
@@ -42,7 +42,8 @@ pub(in crate::dataset) fn read(
             Read::JobKey | Read::Build(_) | Read::Job(_) => reader.job_columns.push(column),
             Read::Test(read) => reader.test_columns.push((column, read)),
             Read::Result(read) => reader.result_columns.push((column, read)),
-            Read::RowKey => {}
+            Read::Failure(read) => reader.failure_columns.push((column, read)),
+            Read::RowKey | Read::Derived => {}
         }
     }
     table.read(|row| reader.add(row))?;
@@ -59,6 +60,7 @@ struct Reader {
     job_columns: Vec<usize>,
     test_columns: Vec<(usize, ReadInto<Test>)>,
     result_columns: Vec<(usize, ReadInto<TestResult>)>,
+    failure_columns: Vec<(usize, ReadInto<Failure>)>,
     /// The build and variant (job configuration) that identify the previous row's job.
     job: Option<(BuildId, VariantId)>,
     /// The previous row's cells in `job_columns`.
@@ -88,7 +90,15 @@ impl Reader {
         self.totals_row.add(build, result.test, result.seconds().unwrap_or(0.0));
         // `Id` is a row number in published datasets, but need not be one.
         let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
-        self.builder.job(build, variant).add(result, position);
+        let job = self.builder.job(build, variant);
+        job.add(result, position);
+        if result.has_failed_attempt() {
+            let mut failure = Failure::default();
+            for &(column, read) in &self.failure_columns {
+                read(&mut failure, row, column)?;
+            }
+            job.record_failure(result.test, failure);
+        }
         Ok(())
     }
 

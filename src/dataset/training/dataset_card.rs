@@ -9,6 +9,7 @@ use failfirst_engine::history::{History, HistorySummary, Job, JobStatus};
 use super::options::{FileFormat, Label, Options};
 use super::split::Part;
 use super::summary::{PartCounts, TrainingSummary};
+use crate::dataset::labels;
 
 /// Returns the dataset card: a Markdown description of a training dataset's source, rows, features
 /// and biases. `source` is what the card calls the project or dataset that the rows came from.
@@ -88,12 +89,18 @@ fn choices(format: FileFormat, options: &Options) -> Vec<Option<String>> {
     let sampling = format!(
         "Each job in the training split keeps as many rows labelled 0 as rows labelled 1, drawn with seed {seed}."
     );
+    let rule = |column: &str, rule: &str| {
+        (format != FileFormat::LibSvm).then(|| format!("`{column}`: {rule}"))
+    };
     vec![
         Some(format!("The label is 1 if the test {label}.")),
         split.as_ref().map(|split| format!("The builds are split in their order, at {split}.")),
         failing_only.then(|| "Only jobs with a row labelled 1 are kept.".to_owned()),
         balanced.then_some(sampling),
         Some(columns.to_owned()),
+        rule("label_first_failure", labels::FIRST_FAILURE),
+        rule("label_flaky_failure", labels::FLAKY_FAILURE),
+        rule("label_mass_failure", labels::MASS_FAILURE),
     ]
 }
 
@@ -132,6 +139,8 @@ fn biases(
         unless_none(out_of_order, builds, "builds are dated before the build that they follow, as after a restart. A window ends at the first build that is too old."),
         unless_none(counts.unknown_durations, counts.results, "results have no duration, and are left out of the duration features."),
         unless_none(jobs.iter().filter(cut_short).count(), jobs.len(), "jobs were cut short, and lack the tests that they did not reach."),
+        unless_none(counts.inferred_results, counts.results, "results are passes that were inferred, since the runner did not name them."),
+        unless_none(counts.unscored_jobs, jobs.len(), "jobs have no complete list of tests. They count in the features, and have no rows."),
         Some("Only tests that ran have rows. A runner that stops at a failure leaves the later tests out.".to_owned()),
         Some("A flaky failure counts in the features like any other, and is marked only where a retry or a second build of its commit shows it.".to_owned()),
         Some("Builds of all branches form one sequence, and each build's features use every earlier build. In real CI, some of those builds may still have been running.".to_owned()),

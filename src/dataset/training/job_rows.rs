@@ -33,6 +33,7 @@ pub(super) struct Example<'a> {
     pub(super) label: bool,
     pub(super) flags: ResultFlags,
     pub(super) seconds: Option<f64>,
+    pub(super) is_inferred: bool,
     pub(super) features: FeatureRow,
 }
 
@@ -80,8 +81,11 @@ fn walk<'h>(
             results.sort_unstable_by_key(|(result, _)| result.test);
             let labels: Vec<_> =
                 results.iter().map(|&(_, flags)| options.label.of(flags)).collect();
-            // Only `train` is sampled, since a model is judged on whole jobs.
-            let kept = if options.balanced && part == Part::Train {
+            // A list of tests that depends on the outcomes would reveal the labels.
+            let kept = if !job.test_list.is_scored() {
+                Vec::new()
+            } else if options.balanced && part == Part::Train {
+                // Only `train` is sampled, since a model is judged on whole jobs.
                 balanced(&labels, generator)
             } else if options.failing_only && !labels.contains(&true) {
                 Vec::new()
@@ -98,6 +102,7 @@ fn walk<'h>(
                 label: labels[index],
                 flags: results[index].1,
                 seconds: results[index].0.seconds(),
+                is_inferred: results[index].0.inferred,
                 features: rows(index),
             };
             let variant = history.variant_name(job.variant);

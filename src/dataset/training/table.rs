@@ -7,6 +7,7 @@ use super::job_rows::Group;
 use crate::common::files::FileError;
 use crate::common::table::ColumnKind::{Integer, Number, Text, Time};
 use crate::common::table::{Cell, Field};
+use crate::dataset::labels;
 
 /// The columns of a training table that come before the features. The name of each one that reveals
 /// the test's outcome begins with `label`, so that they are easy to keep out of a model's inputs.
@@ -26,11 +27,20 @@ const LEADING: [Field; 11] = [
     Field::new("label_seconds", Number).about("The test's duration in this job, for scoring an order."),
 ];
 
-/// Returns the columns of a training table: the row's keys, its labels, and then its features.
+/// The columns of a training table that come after the features. They all reveal the outcome.
+const TRAILING: [Field; 3] = [
+    Field::new("label_flaky_failure", Integer).about(labels::FLAKY_FAILURE),
+    Field::new("label_mass_failure", Integer).about(labels::MASS_FAILURE),
+    Field::new("label_inferred", Integer)
+        .about("The runner did not name the test, and its pass was inferred."),
+];
+
+/// Returns the columns of a training table: the row's keys, its main labels, its features, and then
+/// its other labels.
 pub fn fields() -> Vec<Field> {
     let features =
         FEATURES.map(|feature| Field::new(feature.name, Number).about(feature.description));
-    LEADING.into_iter().chain(features).collect()
+    LEADING.into_iter().chain(features).chain(TRAILING).collect()
 }
 
 /// Calls `visit` with each of a job's rows, with a cell for each of the [`fields`].
@@ -50,6 +60,8 @@ pub(super) fn for_each_row(
         cells.push(Cell::number(example.seconds));
         let feature = |&value: &f64| Cell::number((!value.is_nan()).then_some(value));
         cells.extend(example.features.iter().map(feature));
+        let others = [flags.is_flaky_failure, flags.is_mass_failure, example.is_inferred];
+        cells.extend(others.map(|label| Cell::Integer(label.into())));
         visit(&cells)?;
     }
     Ok(())

@@ -14,6 +14,7 @@ mod line_mapping;
 mod pull_request;
 mod remote;
 mod repo;
+mod tree_files;
 mod working_tree;
 
 pub use ancestry::NonMergeCommit;
@@ -23,4 +24,5 @@ use error::Result;
 pub use line_mapping::original_lines;
 pub use remote::clone;
 pub use repo::{Commit, Repo};
+pub use tree_files::TreeFile;
 pub use working_tree::Untracked;

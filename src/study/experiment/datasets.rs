@@ -99,7 +99,7 @@ pub fn source(plan_folder: &Path, path: PathBuf) -> Result<HistorySource, config
     // An output folder of `mine` is read as a dataset, although it also has a store.
     let store = if path.exists() { path.clone() } else { store::find(&path) };
     if !is_store(&store) {
-        return Ok(HistorySource::Dataset(path));
+        return Ok(HistorySource::Dataset { path, observed_only: false });
     }
     Ok(HistorySource::Store { folder: store, config: Config::in_folder(plan_folder)? })
 }

@@ -65,8 +65,8 @@ impl Provenance {
         let hash = |path: &Path| checksum(path).map(|(_, hash)| hash);
         let record = |dataset: &LoadedDataset| {
             let (hash, rules) = match &dataset.source {
-                HistorySource::Dataset(path) if path.is_file() => (Some(hash(path)?), None),
-                HistorySource::Dataset(_) => (None, None),
+                HistorySource::Dataset { path, .. } if path.is_file() => (Some(hash(path)?), None),
+                HistorySource::Dataset { .. } => (None, None),
                 HistorySource::Store { config, .. } => (None, Some(config.masked())),
             };
             let history = dataset.fingerprint.clone();

@@ -13,7 +13,7 @@ use crate::common::files::{
     AtPath, Checksums, FileError, UniqueFileNames, checksum, checksums, read_json, relative_name,
 };
 use crate::common::table::Field;
-use crate::dataset::results;
+use crate::dataset::{jobs_table, results};
 
 /// The data package's file name.
 pub const PACKAGE: &str = "datapackage.json";
@@ -147,7 +147,11 @@ impl DataPackage {
                     name: names.claim(&slug(&path)),
                     kind: path.ends_with(".parquet").then(|| "file".to_owned()),
                     format: path.rsplit('.').next().unwrap_or_default().to_owned(),
-                    schema: (path == "results.csv").then(|| Field::table_schema(results::FIELDS)),
+                    schema: match path.as_str() {
+                        "results.csv" => Some(Field::table_schema(results::FIELDS)),
+                        "jobs.csv" => Some(Field::table_schema(jobs_table::FIELDS)),
+                        _ => None,
+                    },
                     path,
                     bytes,
                     hash,

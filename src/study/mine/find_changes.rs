@@ -8,7 +8,6 @@ use failfirst_engine::progress::Progress;
 use rayon::prelude::*;
 
 use crate::assemble::{BuildIndex, TestedMerge};
-use crate::common::config::Config;
 use crate::error::Error;
 use crate::harvest::Source;
 use crate::harvest::service::{ComparisonRequest, ComparisonResult, fetch_changes};
@@ -18,14 +17,13 @@ use crate::store::{self, BuildRecord, ChangeRecord, ChangeStatus, CoverageRefere
 /// Finds and stores the code change (diff) of each build that lacks one, and links builds to any
 /// recorded coverage.
 pub(super) fn find_changes(
-    store: &Store,
+    index: &BuildIndex<'_>,
     repo: &Repo,
     source: &Source,
-    config: &Config,
     progress: &dyn Progress,
 ) -> Result<(), Error> {
-    let index = BuildIndex::new(store, config, progress)?;
-    ChangeFinder { store, index: &index, progress }.run(repo, source)?;
+    let store = index.store();
+    ChangeFinder { store, index, progress }.run(repo, source)?;
     if !index.coverage_timeline().is_empty() {
         link_coverage(store, &index.full_index(progress)?, repo, progress)?;
     }

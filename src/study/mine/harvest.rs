@@ -7,7 +7,10 @@ use failfirst_engine::progress::Progress;
 use serde::Serialize;
 
 use super::find_changes::find_changes;
-use crate::assemble::{Advice, Assembled, Audit, ChangeStatusCount, ReasonCount, assemble, audit};
+use super::list_source_tests::list_source_tests;
+use crate::assemble::{
+    Advice, Assembled, Audit, BuildIndex, ChangeStatusCount, ReasonCount, assemble, audit,
+};
 use crate::common::config::Config;
 use crate::error::Error;
 use crate::harvest::{HarvestSummary, Source};
@@ -54,6 +57,10 @@ pub struct HarvestOutcome {
 pub struct JobUsage {
     pub jobs_used: usize,
     pub jobs_incomplete: usize,
+    /// The number of used jobs that do not name all of their passing tests.
+    pub jobs_without_passes: usize,
+    /// What counts as one test, and why.
+    pub granularity: String,
     pub set_aside: Vec<ReasonCount>,
     pub advice: Vec<Advice>,
     /// The numbers of builds, by where their code change came from or why it is unknown.
@@ -64,8 +71,16 @@ pub struct JobUsage {
 
 impl From<Audit> for JobUsage {
     fn from(audit: Audit) -> Self {
-        let Audit { jobs_used, jobs_incomplete, reasons, advice, changes, warnings, .. } = audit;
-        Self { jobs_used, jobs_incomplete, set_aside: reasons, advice, changes, warnings }
+        Self {
+            jobs_used: audit.jobs_used,
+            jobs_incomplete: audit.jobs_incomplete,
+            jobs_without_passes: audit.jobs_without_passes,
+            granularity: audit.granularity,
+            set_aside: audit.reasons,
+            advice: audit.advice,
+            changes: audit.changes,
+            warnings: audit.warnings,
+        }
     }
 }
 
@@ -101,7 +116,9 @@ impl Harvest {
                 (git::clone(&url, &folder.join(CLONE_FOLDER))?, harvested)
             }
         };
-        find_changes(&store, &repo, &self.source, &self.config, progress)?;
+        let index = BuildIndex::new(&store, &self.config, progress)?;
+        find_changes(&index, &repo, &self.source, progress)?;
+        list_source_tests(&index, &repo, progress)?;
         Ok((store, harvested))
     }
 

@@ -8,6 +8,7 @@ pub(super) mod choose_store_path;
 mod data_package;
 mod find_changes;
 pub mod harvest;
+mod list_source_tests;
 
 pub use data_package::{DataPackage, Unfetched};
 pub use harvest::{Harvest, JobUsage, RepoSource};
@@ -29,9 +30,10 @@ use crate::common::files::{
     OwnedOutputs, StagingFolder, UniqueFileNames, remove_temporary_files_beside, write_atomically,
     write_json,
 };
-use crate::dataset::coleman;
 use crate::dataset::export::{short_project_name, write_csv, write_parquet};
 use crate::dataset::load::require_usable_jobs;
+use crate::dataset::results::card;
+use crate::dataset::{coleman, jobs_table};
 use crate::error::Error;
 use crate::harvest::HarvestSummary;
 use crate::live::PolicyTrainer;
@@ -40,12 +42,15 @@ use data_package::{OrderFile, PACKAGE, Provenance};
 
 const PARQUET: &str = "results.parquet";
 const CSV: &str = "results.csv";
+const JOBS: [&str; 2] = ["jobs.parquet", "jobs.csv"];
+const CARD: &str = "card.md";
 const COLEMAN: &str = "coleman";
 const ORDERS: &str = "orders";
 const AUDIT: &str = "audit.json";
 /// The outputs, in the order that they are moved into place. The last has the others' checksums, so
 /// its presence shows that they are complete.
-const OUTPUTS: [&str; 7] = [PARQUET, CSV, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE];
+const OUTPUTS: [&str; 10] =
+    [PARQUET, CSV, JOBS[0], JOBS[1], CARD, COLEMAN, ORDERS, AUDIT, REPORT, PACKAGE];
 
 /// The policies that `mine` always compares, besides those that the user names.
 const BASELINES: [&str; 9] = [
@@ -182,6 +187,10 @@ impl Mine {
         let root = staging.root();
         write_parquet(history, &root.join(PARQUET))?;
         write_csv(history, &root.join(CSV))?;
+        JOBS.iter().try_for_each(|name| jobs_table::write(audit, &root.join(name)))?;
+        write_atomically(&root.join(CARD), |file| {
+            file.write_all(card::render(history, audit).as_bytes())
+        })?;
         coleman::write(history, short_project_name(&audit.project), &root.join(COLEMAN))?;
         write_json(&root.join(AUDIT), audit)?;
         let details = HistoryDetails { history, audit: Some(audit), notes: &[] };

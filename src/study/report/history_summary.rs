@@ -61,5 +61,14 @@ pub fn history_summary(name: &str, summary: &HistorySummary) -> String {
     if summary.counts.unknown_durations > 0 {
         text += &format!("\nUnknown durations: {}\n", summary.counts.unknown_durations);
     }
+    if summary.counts.inferred_results > 0 {
+        text += &format!("Inferred passes: {}\n", summary.counts.inferred_results);
+    }
+    if summary.counts.unscored_jobs > 0 {
+        text += &format!(
+            "Jobs not scored, for lack of a complete list of tests: {}\n",
+            summary.counts.unscored_jobs
+        );
+    }
     text
 }

@@ -21,7 +21,7 @@ impl Prioritizer for Original {
     }
 
     fn observe(&mut self, outcomes: &Outcomes<'_>) {
-        for outcome in outcomes.in_order() {
+        for outcome in outcomes.in_order().filter(|_| !outcomes.is_partial()) {
             if let Some(ran) = outcome.ran {
                 *self.last_position.get_mut(outcome.test) = Some(ran.position);
             }

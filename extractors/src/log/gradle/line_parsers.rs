@@ -22,6 +22,12 @@ pub(super) fn task_heading(text: &str) -> Option<&str> {
     (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
 }
 
+/// Splits a task such as `:core:test` into its project, unless that is the root, and its name.
+pub(super) fn split_task(task: &str) -> (Option<&str>, &str) {
+    let (project, name) = task.rsplit_once(':').unwrap_or(("", task));
+    (Some(project.trim_start_matches(':')).filter(|project| !project.is_empty()), name)
+}
+
 /// Returns a Gradle task's name without its project, such as `testDebugUnitTest`, if the task runs
 /// the tests of one Android variant or Kotlin target.
 pub(super) fn build_variant(task: &str) -> Option<&str> {

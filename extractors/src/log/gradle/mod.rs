@@ -7,10 +7,12 @@
 mod failures;
 mod line_parsers;
 mod retries;
+mod test_tasks;
 
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
+use test_tasks::TestTasks;
 
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::log::suite_headings::{MAX_TITLE_BYTES, truncate_name};
@@ -56,6 +58,7 @@ struct Gradle {
     /// Whether a failed test's exception may follow, and whether the test-logger plugin printed that
     /// test.
     failure_is_logged: Option<bool>,
+    test_tasks: TestTasks,
     has_tasks: bool,
     has_test_tasks: bool,
     unfinished: bool,
@@ -83,6 +86,7 @@ impl Parser for Gradle {
         let text = joined.as_deref().unwrap_or(text);
         if let Some(task) = line_parsers::task_heading(text) {
             self.enter(truncate_name(task), text.starts_with('>'));
+            self.test_tasks.read_heading(truncate_name(task), text);
             if text.ends_with(" FAILED") {
                 self.fail(task);
             }
@@ -145,14 +149,18 @@ impl Parser for Gradle {
             let has_passed = !has_failed && !self.unfinished && !name.is_empty();
             retries::mark(&mut tests, has_passed);
             let environment = line_parsers::build_variant(&name);
-            let project = name.rsplit_once(':').map(|(project, _)| project.trim_start_matches(':'));
-            let module = project.filter(|project| !project.is_empty());
+            let module = line_parsers::split_task(&name).0;
+            if let Some((totals, _)) = closing.filter(|_| !name.is_empty()) {
+                self.test_tasks.count(&name, totals);
+            }
             tests.emit(FORMAT.name, closing, out, |name, verdict| TestResult {
                 module: module.map(str::to_owned),
                 environment: environment.map(str::to_owned),
                 ..line_parsers::result(name, verdict)
             });
         }
+        // In a build that was cut off, any task may still have been running.
+        out.test_tasks.extend(self.test_tasks.finish().filter(|_| !self.unfinished));
     }
 }
 
@@ -203,6 +211,7 @@ impl Gradle {
     }
 
     fn fail(&mut self, task: &str) {
+        self.test_tasks.fail(task);
         if let Some(&index) = self.indexes.get(task) {
             self.tasks[index].has_failed = true;
         }

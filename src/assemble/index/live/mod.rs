@@ -20,7 +20,8 @@
 //! 3. Each new job was recorded, with the name, workflow and shard of a recent recorded job, whose
 //!    variant it takes. It revises no job, and shares no build or commit with a harvested job.
 //! 4. Too few jobs have been appended to overturn a vote on which jobs are shards.
-//! 5. The new jobs neither add nor remove a name collision or an environment.
+//! 5. The new jobs neither add nor remove a name collision or an environment, nor change what
+//!    counts as one test.
 //! 6. No new job, change or coverage belongs among the earlier builds.
 //!
 //! # When the whole store is indexed
@@ -39,7 +40,8 @@
 //!
 //! A policy's checkpoint is named by the fingerprint of all the builds before it, so resuming from
 //! one gives the state that training on the whole history would. That differs from `replay` only by
-//! design: live use joins a job's environments, and forgets tests that have long been absent.
+//! design: live use joins a job's environments, forgets tests that have long been absent, keeps
+//! naming cases where a dataset moves to files, and infers no passes from later jobs.
 //!
 //! `tests/cli/live/live_index.rs` compares the two indexes after each kind of change to a store.
 
@@ -61,6 +63,7 @@ use super::coverage_timeline::CoverageTimeline;
 use super::test_identities::{Environments, TestIdentities};
 use crate::assemble::error::Error;
 use crate::assemble::jobs::{JobEntry, JobSummary, JobVersion, SetAsideReason, classify};
+use crate::assemble::results::LevelVotes;
 use crate::common::config::Config;
 use crate::common::parallel;
 use crate::store::{ChangeRecord, JobRecord, Store, digest};
@@ -96,6 +99,8 @@ struct Validity {
     /// How many more jobs can be appended to the cached index before they could change which jobs
     /// are grouped together, as shards are. The whole store is then indexed again.
     append_limit: usize,
+    /// The votes of all the store's jobs on what counts as one test.
+    votes: LevelVotes,
 }
 
 /// Identifies a running CI job, so that the build index can find its variant (build configuration)
@@ -129,14 +134,17 @@ impl LiveIndex {
             return Ok(index);
         }
 
-        let (entries, append_limit) = classify(store, config, progress)?;
-        let mut index = BuildIndex::of_entries(entries, Environments::Joined, store, config)?;
+        let jobs = classify(store, config, LevelVotes::for_live_orders, progress)?;
+        let append_limit = jobs.append_limit;
+        let votes = jobs.votes.clone();
+        let mut index = BuildIndex::of_jobs(jobs, Environments::Joined, store, config)?;
+        index.is_live = true;
         // A new build can change which builds can be ordered, so none may be unordered.
         let is_ordered =
             |entry: &JobEntry| entry.summary.set_aside != Some(SetAsideReason::Unordered);
         if index.build_count() > 2 * RECENT_BUILDS && index.entries.iter().all(is_ordered) {
             let settings = settings(store, config)?;
-            let mut validity = Validity { settings, append_limit, ..Validity::default() };
+            let mut validity = Validity { settings, append_limit, votes, ..Validity::default() };
             validity.jobs.update(store.job_archive())?;
             validity.changes.update(store.change_archive())?;
             Self::save(&index, validity);
@@ -185,6 +193,8 @@ impl LiveIndex {
             store,
             config,
             entries,
+            level: validity.votes.for_live_orders(config.granularity),
+            is_live: true,
             identities,
             environments: Environments::Joined,
             changes,
@@ -214,7 +224,7 @@ impl LiveIndex {
         config: &Config,
     ) -> Result<bool, Error> {
         let Some(templates) = self.templates_for(&jobs) else { return Ok(false) };
-        let level = config.granularity;
+        let level = &self.validity.votes.for_live_orders(config.granularity);
         let read = |(record, template): (JobRecord, &JobEntry)| {
             let summary = JobSummary::read(store, &record, level)?;
             let version = JobVersion::of(&record, store, level);
@@ -225,6 +235,11 @@ impl LiveIndex {
         let changed: HashSet<_> = new.iter().map(group).collect();
         let new_keys: HashSet<_> = new.iter().map(|job| job.record.key()).collect();
         self.validity.append_limit -= new.len();
+        let votes = &mut self.validity.votes;
+        new.iter().filter(|job| job.is_used()).for_each(|job| votes.add(&job.summary.votes));
+        if votes.for_live_orders(config.granularity) != *level {
+            return Ok(false);
+        }
         self.entries.extend(new);
         // This is the order that `classify` gives.
         self.entries.sort_by_cached_key(|job| {

@@ -5,6 +5,7 @@
 //! bounded, so the page does not grow with the history.
 
 mod comparison_section;
+mod failures_section;
 mod heat_map;
 mod history_section;
 mod page;

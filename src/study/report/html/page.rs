@@ -10,6 +10,7 @@ use minijinja::{Environment, UndefinedBehavior};
 use serde::Serialize;
 
 use super::comparison_section::{ScenarioSection, StrategySection};
+use super::failures_section::FailuresSection;
 use super::history_section::HistorySection;
 use super::{MAX_LISTED, plot};
 use crate::assemble::{Audit, JobUsage};
@@ -26,11 +27,12 @@ pub const REPORT: &str = "report.html";
 /// The longest name or message that is shown whole. A longer one has its middle left out.
 const MAX_CHARACTERS: usize = 400;
 
-const TEMPLATES: [(&str, &str); 8] = [
+const TEMPLATES: [(&str, &str); 9] = [
     ("page.html", include_str!("templates/page.html")),
     ("headline.html", include_str!("templates/headline.html")),
     ("wait_change.html", include_str!("templates/wait_change.html")),
     ("history.html", include_str!("templates/history.html")),
+    ("failures.html", include_str!("templates/failures.html")),
     ("comparison.html", include_str!("templates/comparison.html")),
     ("data_quality.html", include_str!("templates/data_quality.html")),
     ("plots.html", include_str!("templates/plots.html")),
@@ -82,6 +84,7 @@ struct Chapter<'a> {
     /// The reason that no policy is best, if none is.
     no_best_reason: Option<&'static str>,
     history: HistorySection,
+    failures: FailuresSection<'a>,
     scenarios: Vec<ScenarioSection>,
     strategies: Vec<StrategySection>,
     notes: &'a [String],
@@ -112,6 +115,7 @@ pub fn write_html(
         best: results.best.as_ref().ok().map(BestPolicyText::of),
         no_best_reason: results.best.as_ref().err().copied().map(explain),
         history: HistorySection::of(details.history),
+        failures: FailuresSection::of(details.history, details.audit),
         scenarios: ScenarioSection::all(design, results),
         strategies: StrategySection::all(design, results),
         notes: details.notes,
