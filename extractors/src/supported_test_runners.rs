@@ -76,4 +76,11 @@ const RUNNERS: &[Runner] = &[
         "xcpretty --report junit, or swift test --xunit-output FILE",
     ),
     Runner::new("exunit", "a report, since its --trace is not read", "junit_formatter"),
+    Runner::new("pest", "a report, since only its total is read", "--log-junit report.xml"),
+    Runner::new("common-test", "a run for each suite", "-ct_hooks cth_surefire"),
+    Runner::new(
+        "tasty",
+        "a report, since only its total is read",
+        "tasty-ant-xml's --xml=report.xml",
+    ),
 ];

@@ -2,7 +2,8 @@
 //! its module.
 
 use super::text_parsing::{
-    Counts, FastSplit, is_dotted_name, join_name, joined_case, split_indent, split_numbered,
+    Counts, FastSplit, is_dotted_name, join_name, joined_case, split_count, split_indent,
+    split_numbered,
 };
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::{FailureKind, Granularity, Totals, Verdict};
@@ -99,10 +100,23 @@ fn failed_test(text: &str) -> Option<String> {
     is_dotted_name(module).then(|| join_name(module, case))
 }
 
-/// Parses `2 doctests, 9 tests, 1 failure, 2 excluded, 1 skipped`. An invalid test is one whose
-/// module's `setup_all` failed.
+/// Parses `2 doctests, 9 tests, 1 failure, 2 excluded`, or from Elixir 1.20,
+/// `Result: 8/9 passed, 2 excluded`. An invalid test is one whose module's `setup_all` failed.
 fn total(text: &str) -> Option<Totals> {
-    let counts = Counts::before_labels(text);
+    if let Some(result) = text.strip_prefix("Result: ") {
+        let (passed, rest) = split_count(result).filter(|(_, rest)| rest.contains(" passed"))?;
+        let ran = rest.strip_prefix('/').and_then(split_count).map_or(passed, |(ran, _)| ran);
+        let others = rest.rsplit(')').next().and_then(|end| end.cut(", ")).unwrap_or_default().1;
+        let others = Counts::before_labels(others).totals(
+            &["invalid", "skipped", "excluded"],
+            &["invalid"],
+            &["skipped", "excluded"],
+        );
+        let failed = ran.saturating_sub(passed) + others.failed;
+        return Some(Totals { tests: ran + others.tests, failed, ..others });
+    }
+    // Excluded tests are in brackets where they are not among the counted ones.
+    let counts = Counts::before_labels(text.cut(" (").map_or(text, |(counts, _)| counts));
     let is_own = counts.has(KINDS)
         && counts.has(&["failure", "failures"])
         && !counts.has(&["assertion", "assertions", "errors"]);

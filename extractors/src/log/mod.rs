@@ -51,6 +51,7 @@ mod suite_headings;
 mod surefire;
 mod tap;
 mod text_parsing;
+mod totals_only;
 mod unittest;
 mod vitest;
 mod vstest;
@@ -89,7 +90,6 @@ const FORMATS: &[Format] = &[
     nunit::V3,
     vitest::FORMAT,
     tap::PROVE,
-    tap::STREAM,
     tap::NODE_SPEC,
     xctest::FORMAT,
     karma::FORMAT,
@@ -98,9 +98,11 @@ const FORMATS: &[Format] = &[
     minitest::FORMAT,
     phpunit::FORMAT,
     junit_text::FORMAT,
-    sbt::SBT,
-    sbt::SCALATEST,
+    sbt::FORMAT,
     jasmine::FORMAT,
     exunit::FORMAT,
+    totals_only::FORMAT,
+    // These come last, since they check whether another parser has counted their tests.
+    tap::STREAM,
     progress_dots::FORMAT,
 ];

@@ -8,7 +8,7 @@ use super::text_parsing::{
 };
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::Verdict::{self, Failed, Passed, Skipped};
-use crate::{Granularity, Totals};
+use crate::{FailureKind, Granularity, Totals};
 
 pub(super) const FORMAT: Format = Format {
     name: "phpunit",
@@ -124,6 +124,10 @@ impl PhpUnit {
         }
         let mut tests = if documented.is_empty() { listed } else { documented };
         tests.seconds = seconds;
+        // PHPUnit prints the type of every exception but a failed assertion's.
+        for failure in tests.iter_mut().filter_map(|test| test.failure.as_mut()) {
+            failure.hint_kind(FailureKind::Assertion);
+        }
         tests.emit(FORMAT.name, closing, out, joined_case(Granularity::Case));
     }
 }

@@ -7,6 +7,7 @@ use super::text_parsing::{
 };
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::Verdict::{self, Failed, Passed, Skipped};
+use crate::failure::FailureText;
 use crate::{FailureKind, Granularity, Totals};
 
 pub(super) const FORMAT: Format = Format {
@@ -63,6 +64,9 @@ impl Parser for XcTest {
             text.strip_prefix("    ").and_then(|t| split_mark(t, MARKS))
         {
             self.read_pretty(verdict, rest, number);
+        } else if let Some(rest) = text.strip_prefix("    \u{fffd}") {
+            // Travis can break a character in two. Only a pass has a duration.
+            self.read_pretty(Passed, rest.trim_start_matches(['\u{fffd}', ' ']), number);
         } else if let Some(test) = self.tests.running() {
             let error =
                 text.cut(": error: ").and_then(|(place, rest)| Some((place, rest.cut(" : ")?.1)));
@@ -95,6 +99,7 @@ impl XcTest {
             let has_started = event.starts_with("started");
             self.in_inner_suite = has_started || !matches!(name, "All tests" | "Selected tests");
             self.is_open |= has_started;
+            self.has_verdict &= !has_started;
             truncate_name(name).clone_into(&mut self.class);
         } else {
             self.is_open |= text.ends_with("test started");
@@ -114,6 +119,7 @@ impl XcTest {
             "started" => None,
             "passed" => Some(Passed),
             "failed" => Some(Failed),
+            "exceeded" if !event.contains("enforcement is disabled") => Some(Failed),
             "skipped" => Some(Skipped),
             _ => return None,
         };
@@ -121,8 +127,17 @@ impl XcTest {
         self.is_parallel |= event.contains(" on '");
         let (_, seconds) = split_duration(event.trim_end_matches('.'));
         match verdict {
+            Some(verdict) if event.starts_with("exceeded") => {
+                self.tests.end(&name, verdict, line).failure_text().set_kind(FailureKind::Timeout);
+            }
             Some(verdict) => self.tests.end(&name, verdict, line).seconds = seconds,
-            None => _ = self.tests.add(&name, None, line),
+            None => {
+                // `-retry-tests-on-failure` starts a failed test again at once.
+                if let Some(last) = self.tests.last_mut().filter(|last| last.name == name) {
+                    last.retried = last.verdict == Some(Failed) && event.contains("(Iteration ");
+                }
+                self.tests.add(&name, None, line);
+            }
         }
         Some(())
     }
@@ -157,7 +172,7 @@ impl XcTest {
     }
 }
 
-fn describe(failure: &mut crate::failure::FailureText, message: &str) {
+fn describe(failure: &mut FailureText, message: &str) {
     failure.line(message);
     failure.set_kind(if message.contains("Exceeded timeout of ") {
         FailureKind::Timeout

@@ -9,7 +9,7 @@ debian=(
     maven libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java junit4 junit5
     default-jdk-headless ant ant-optional testng gradle cmake make g++ libgtest-dev
     nunit-console libnunit-cil-dev mono-mcs python3-venv python3-nose golang-go gotestsum
-    ruby ruby-rspec ruby-rspec-junit-formatter ruby-minitest git libjacoco-java
+    ruby ruby-rspec ruby-rspec-junit-formatter ruby-minitest git libjacoco-java phpunit bats perl
 )
 
 from_debian() {
@@ -64,6 +64,12 @@ provide conda from_conda go-nocgo=1.26.3 python=3.13 dotnet-sdk=10.0.401 cargo-n
 # For their JUnit XML. Playwright's tests open no browser.
 provide python-reporters from_pypi pytest==9.2.0 flaky==3.8.1 unittest-xml-reporting==4.0.0 nose2==0.16.0
 provide playwright from_npm @playwright/test@1.66.1
+provide vitest from_npm vitest@4.1.12
+provide old-vitest from_npm vitest@1.6.1
+provide tap from_npm tape@5.12.0
+# Karma runs its tests in jsdom, so it needs no browser.
+provide karma from_npm karma@6.4.4 karma-jasmine@5.1.0 jasmine@5.13.0 karma-jsdom-launcher@22.0.0 jsdom@26.1.0 \
+    karma-spec-reporter@0.0.37 karma-mocha-reporter@2.2.5 karma-junit-reporter@2.0.1
 provide catch2 from_conda catch2=3.16.0
 provide python3.9 from_conda python=3.9
 provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0

@@ -60,9 +60,14 @@ impl Parser for Karma {
     fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let text = line.text;
         let logged = text.cut("INFO [").and_then(|(_, rest)| rest.cut("]: "));
-        if text == "START:" || logged.is_some_and(|(_, message)| message.starts_with("Karma v")) {
-            self.end_all(out);
+        if logged.is_some_and(|(_, message)| message.starts_with("Karma v")) || text == "START:" {
+            if logged.is_some() || self.in_summary {
+                self.end_all(out);
+            }
             self.is_open = true;
+        } else if text.ends_with("s)") && text.contains(" passing (") {
+            // The tree was Mocha's.
+            self.tree = Tree::default();
         } else if let Some((browser, message)) = logged.filter(|_| self.is_open) {
             if message.starts_with("Connected on socket") && split_browser(browser).is_some() {
                 self.browsers.entry(browser.to_owned()).or_default().is_connected = true;
@@ -79,9 +84,7 @@ impl Parser for Karma {
         } else if self.is_open && (!self.in_summary || self.tree.is_repeating) {
             self.tree.line(line);
         }
-        // Mocha prints the same tree.
-        let in_tree = !self.tree.tests.is_empty() && !self.browsers.is_empty() && !self.in_summary;
-        Interest::for_run(self.is_open || !self.browsers.is_empty(), in_tree)
+        Interest::all_lines_if(self.is_open || !self.browsers.is_empty())
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -129,7 +132,9 @@ impl Karma {
         else {
             return;
         };
-        let is_sure = is_connected || status.is_some();
+        // Some reporters print nothing, so a browser that has only connected may have ended.
+        let has_begun = status.is_some()
+            || is_connected && !(failures.is_empty() && self.tree.tests.is_empty());
         let ended = status
             .filter(|(status, _)| status.is_final || status.ran_all && status.total.tests > 0);
         match ended {
@@ -143,7 +148,11 @@ impl Karma {
                 out.suite_failure(line, &format!("{name} had an error outside its tests"));
             }
             Some(_) => {}
-            None if is_sure => out.cut_off("Karma"),
+            None if has_begun => {
+                // With no total, Mocha's parser takes the tree for its own.
+                self.tree = Tree::default();
+                out.cut_off("Karma");
+            }
             None => return,
         }
         let closing = status.map(|(status, line)| (status.total, line));
@@ -180,7 +189,6 @@ impl Karma {
         {
             self.emit_tree(names.first().filter(|_| names.len() == 1).map(String::as_str), out);
         } else {
-            self.tree_total.take_if(|_| self.in_summary);
             names.iter().for_each(|name| self.end_browser(name, out));
         }
         *self = Self::default();

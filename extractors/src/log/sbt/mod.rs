@@ -1,34 +1,54 @@
-//! Parses sbt's test task, and ScalaTest's runner, which Maven and Gradle start too.
+//! Parses sbt's test task, and ScalaTest's own runner.
 //!
 //! sbt's total covers every framework of a project, and so replaces ScalaTest's just before it.
 //! Projects are tested in parallel, so totals are added up until they cover the tests named so far.
 
 mod junit_interface;
 mod scalatest;
+mod scalatest_runner;
 
 use foldhash::HashSet;
+
+use scalatest_runner::{RUN_STARTING, ScalaTest};
 
 use super::text_parsing::{FastSplit, is_dotted_name, joined_case, split_count};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger};
 use crate::{Granularity, TestResult, Totals, Verdict};
 
-pub(super) const SBT: Format = Format {
+pub(super) const FORMAT: Format = Format {
     name: "sbt",
     runner: "sbt",
-    triggers: &[Trigger::Prefix(&["[info] ", "[error] ", "[warn] Test ", "[debug] Test "])],
-    parser: || Box::<Sbt>::default(),
+    triggers: &[
+        Trigger::Prefix(&["[info] ", "[error] ", "[warn] Test ", "[debug] Test "]),
+        Trigger::Prefix(&[RUN_STARTING, "Tests: succeeded "]),
+    ],
+    parser: || Box::<Scala>::default(),
 };
 
-pub(super) const SCALATEST: Format = Format {
-    name: "scalatest",
-    runner: "scalatest",
-    triggers: &[Trigger::Prefix(&[RUN_STARTING, "Tests: succeeded "])],
-    parser: || Box::<ScalaTest>::default(),
-};
-
-const RUN_STARTING: &str = "Run starting. Expected test count is: ";
 /// The most lines between ScalaTest's total and sbt's for the same project.
 const MAX_GAP: u64 = 12;
+
+/// Passes each line to the parser of ScalaTest's own runner, or to sbt's.
+#[derive(Default)]
+struct Scala {
+    scalatest: ScalaTest,
+    sbt: Sbt,
+}
+
+impl Parser for Scala {
+    fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
+        self.scalatest.line(line, out);
+        if !self.scalatest.is_open {
+            self.sbt.line(line, out);
+        }
+        Interest::all_lines_if(self.scalatest.is_open)
+    }
+
+    fn finish(mut self: Box<Self>, out: &mut Output) {
+        self.scalatest.emit(None, out);
+        self.sbt.finish(out);
+    }
+}
 
 #[derive(Default)]
 struct Sbt {
@@ -49,9 +69,9 @@ struct Sbt {
     is_running: bool,
 }
 
-impl Parser for Sbt {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
-        let Some((level, text)) = text.cut("] ") else { return Interest::Triggers };
+impl Sbt {
+    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) {
+        let Some((level, text)) = text.cut("] ") else { return };
         let is_error = level.ends_with("error");
         if let Some(total) = total(text) {
             let is_near =
@@ -81,10 +101,9 @@ impl Parser for Sbt {
             self.in_list = false;
             self.read_test(text, number, is_error, out);
         }
-        Interest::Triggers
     }
 
-    fn finish(mut self: Box<Self>, out: &mut Output) {
+    fn finish(mut self, out: &mut Output) {
         let later = &self.tests[self.counted..];
         // Other tasks print lists under headings too.
         let is_class = |name: &str| {
@@ -102,9 +121,7 @@ impl Parser for Sbt {
             self.emit(out);
         }
     }
-}
 
-impl Sbt {
     fn read_test(&mut self, text: &str, line: u64, is_error: bool, out: &mut Output) {
         // A line that may name a test belongs to the next run.
         if text.trim_start().starts_with(['-', '+', '!']) || text.starts_with("Test ") {
@@ -157,7 +174,7 @@ impl Sbt {
                 tests.add(class, Some(Verdict::Failed), 0);
             }
         }
-        tests.emit(SBT.name, closing, out, |name, verdict| {
+        tests.emit(FORMAT.name, closing, out, |name, verdict| {
             if name.contains('\0') {
                 return joined_case(Granularity::Suite)(name, verdict);
             }
@@ -182,42 +199,4 @@ fn total(text: &str) -> Option<Totals> {
 /// Returns the number after `label`, or 0 if there is none.
 fn count_after(text: &str, label: &str) -> u64 {
     text.cut(label).and_then(|(_, rest)| split_count(rest)).map_or(0, |(count, _)| count)
-}
-
-/// The parser of ScalaTest's own runner.
-#[derive(Default)]
-struct ScalaTest {
-    is_open: bool,
-    tree: scalatest::Tree,
-    tests: TestList,
-}
-
-impl Parser for ScalaTest {
-    fn line(&mut self, Line { number, text, .. }: Line<'_>, out: &mut Output) -> Interest {
-        if text.starts_with(RUN_STARTING) {
-            self.emit(None, out);
-            self.is_open = true;
-        } else if let Some(total) = scalatest::total(text) {
-            self.emit(Some((total, number)), out);
-        } else if self.is_open {
-            self.tree.line(text, number, false, &mut self.tests, out);
-        }
-        Interest::all_lines_if(self.is_open)
-    }
-
-    fn finish(mut self: Box<Self>, out: &mut Output) {
-        self.emit(None, out);
-    }
-}
-
-impl ScalaTest {
-    fn emit(&mut self, closing: ClosingTotal, out: &mut Output) {
-        let Self { is_open, tests, .. } = std::mem::take(self);
-        match closing {
-            None if is_open => out.cut_off("ScalaTest"),
-            None => return,
-            Some(_) => {}
-        }
-        tests.emit(SCALATEST.name, closing, out, joined_case(Granularity::Suite));
-    }
 }

@@ -57,7 +57,9 @@ impl Parser for NodeSpec {
             self.ended_at = Some(line.number);
             self.described = None;
         } else if let Some(index) = self.described.filter(|_| indent > 0) {
-            self.tests.leaves[index].failure.get_or_insert_default().line(unquote(text));
+            // Node 20 prints a class after the type, and an error's fields after its last frame.
+            let text = unquote(text).trim_end_matches(" {").replacen(" [Error]: ", ": ", 1);
+            self.tests.leaves[index].failure.get_or_insert_default().line(&text);
         }
         // Mocha prints a similar tree.
         Interest::for_run(self.is_sure, self.is_sure && self.ended_at.is_none())

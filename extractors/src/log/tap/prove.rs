@@ -40,6 +40,8 @@ impl Parser for Prove {
             self.emit(Some((tests, number)), out);
         } else if text == "Test Summary Report" {
             self.in_summary = true;
+        } else if text.starts_with("Bailout called.") {
+            out.interrupted("prove", number);
         } else if self.in_summary {
             self.read_summary(text);
         } else if let Some((file, status)) = split_file(text) {
@@ -47,8 +49,12 @@ impl Parser for Prove {
             self.running = Some(truncate_name(file).to_owned());
             self.read_status(status);
         } else if self.running.is_some() {
-            self.is_verbose |= plan(text).is_some() || TestPoint::parse(text).is_some();
+            self.is_verbose |= text.starts_with("TAP version ")
+                || plan(text).is_some()
+                || TestPoint::parse(text).is_some();
             self.read_status(text);
+            // Downloads print a file's name and dots too.
+            self.running.take_if(|_| !self.is_sure && !self.is_verbose);
         }
         self.is_verbose &= self.running.is_some();
         let is_open = self.in_summary || self.running.is_some() || !self.files.is_empty();
@@ -117,13 +123,16 @@ impl Prove {
     /// Adds the run to the output. `closing` is the number of assertions, and its line.
     fn emit(&mut self, closing: Option<(u64, u64)>, out: &mut Output) {
         let Self { mut files, .. } = std::mem::take(self);
-        let Totals { failed, skipped, .. } = Totals::of(&files);
-        let total = |tests: u64| Totals { tests: tests.max(failed) + skipped, failed, skipped };
+        let named = Totals::of(&files);
+        let total = |tests: u64| Totals {
+            tests: tests.max(named.tests - named.skipped),
+            skipped: 0,
+            ..named
+        };
         let closing = closing.map(|(tests, line)| (total(tests), line));
         // `--QUIET` names only the failed files.
-        let partial = closing.is_some()
-            && files.iter().all(|file| !file.uncounted && file.failures > 0)
-            && closing.is_some_and(|(total, _)| total.tests > Totals::of(&files).tests);
+        let partial = files.iter().all(|file| file.failures > 0)
+            && closing.is_some_and(|(total, _)| total.tests > named.tests);
         files.iter_mut().for_each(|file| file.partial = partial);
         out.add_run(FORMAT.name, files, closing, None);
     }

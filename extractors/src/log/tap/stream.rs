@@ -8,7 +8,7 @@ use super::yaml_block::YamlBlock;
 use crate::log::suite_headings::truncate_name;
 use crate::log::text_parsing::split_indent;
 use crate::log::{Format, Interest, Line, Output, Parser, Trigger};
-use crate::{DiagnosticKind, Granularity, TestResult};
+use crate::{DiagnosticKind, Granularity, TestResult, Totals};
 
 pub(in crate::log) const FORMAT: Format = Format {
     name: "tap",
@@ -28,6 +28,10 @@ struct Stream {
     /// The number of the last outermost test point, and how many of them were seen.
     number: u64,
     seen: u64,
+    /// The log's totals at the first test point.
+    totals_before: Totals,
+    /// Whether the command ended after test points with no plan.
+    has_died: bool,
     tests: Subtests,
     /// The last comment, with which tape names the test that the next assertions belong to.
     comment: String,
@@ -60,6 +64,8 @@ impl Parser for Stream {
         } else if text.starts_with("Bail out!") && self.is_open() {
             out.diagnose(DiagnosticKind::CutOff, Some(line.number), "a TAP producer bailed out");
             std::mem::take(self).tests.emit(FORMAT.name, out);
+        } else if let Some(point) = self.glued_point(line.text) {
+            self.read_point(0, point, line.number, out);
         } else if self.is_open() {
             self.read_other(indent, text, out);
         }
@@ -67,6 +73,8 @@ impl Parser for Stream {
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
+        // A program that prints its plan last may have died, unless another runner counted its tests.
+        self.has_died = self.seen > 1 && self.totals_before == out.totals;
         self.emit(out);
     }
 }
@@ -76,13 +84,21 @@ impl Stream {
         self.has_version || self.planned.is_some() || !self.tests.leaves.is_empty()
     }
 
-    /// Returns whether the lines so far are TAP. A lone plan or test point can be any tool's.
+    /// Returns whether the lines so far are TAP. Other tools print plans or test points, but not both.
     fn is_sure(&self) -> bool {
-        self.has_version || self.seen + u64::from(self.planned.is_some()) >= 2
+        self.has_version || self.has_died || self.planned.is_some() && !self.tests.leaves.is_empty()
     }
 
     fn is_complete(&self) -> bool {
         self.planned.is_some_and(|(count, _)| self.number >= count) && self.open_parents.is_empty()
+    }
+
+    /// Returns the next test point, if it follows a test's output on the same line.
+    fn glued_point(&self, text: &str) -> Option<TestPoint> {
+        let is_output = self.seen > 0 && !self.is_complete() && !text.starts_with([' ', '#']);
+        let at = text.rfind("ok ").filter(|_| is_output)?;
+        let start = text[..at].strip_suffix("not ").map_or(at, str::len);
+        TestPoint::parse(&text[start..]).filter(|point| point.number == Some(self.number + 1))
     }
 
     fn read_plan(&mut self, count: u64, line: u64, out: &mut Output) {
@@ -113,6 +129,9 @@ impl Stream {
                 return false;
             }
             self.number = number;
+            if self.seen == 0 {
+                self.totals_before = out.totals;
+            }
             self.seen += 1;
         }
         if self.has_version && !has_dash && !self.comment.is_empty() {

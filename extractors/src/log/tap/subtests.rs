@@ -6,7 +6,7 @@
 use crate::failure::FailureText;
 use crate::log::Output;
 use crate::log::suite_headings::truncate_name;
-use crate::{TestResult, Verdict};
+use crate::{Granularity, TestResult, Verdict};
 
 /// The deepest nesting that is followed.
 const MAX_DEPTH: usize = 32;
@@ -46,6 +46,7 @@ impl Subtests {
             let suite = format!("{name} {}", leaf.result.suite);
             truncate_name(suite.trim_end()).clone_into(&mut leaf.result.suite);
             leaf.depth = depth;
+            leaf.result.granularity = result.granularity;
             is_explained |= leaf.result.verdict == Verdict::Failed;
         }
         if result.verdict == Verdict::Failed && !is_explained {
@@ -70,6 +71,9 @@ impl Subtests {
         let named = self.leaves.into_iter().filter(|leaf| leaf.depth == 0);
         let results: Vec<_> = named
             .map(|Leaf { mut result, failure, .. }| {
+                if result.suite.is_empty() {
+                    result.granularity = Granularity::Case;
+                }
                 failure.inspect(|failure| failure.add_to(&mut result, None));
                 result
             })

@@ -36,7 +36,10 @@ impl TestPoint {
             Some(number) => number.to_string(),
             None => name.replace("\\#", "#").replace("\\\\", "\\"),
         };
-        let result = TestResult::of_case("", &name, verdict, Granularity::Case);
+        // node-tap times its tests, whose subtests are mere assertions.
+        let level =
+            if directive.starts_with("time=") { Granularity::Suite } else { Granularity::Case };
+        let result = TestResult::of_case("", &name, verdict, level);
         Some(Self { number, result: TestResult { seconds, ..result }, has_dash: dashed.is_some() })
     }
 }

@@ -65,7 +65,11 @@ impl YamlBlock {
     pub(super) fn apply_to(self, leaf: &mut Leaf) {
         leaf.result.seconds = self.seconds.or(leaf.result.seconds);
         if leaf.result.verdict == Verdict::Failed {
-            let mut failure = FailureText::of_report(&self.exception, &self.message, &self.stack);
+            // An assertion's description is its message, unless it has another.
+            let described =
+                leaf.result.case.as_deref().filter(|_| self.compares && self.message.is_empty());
+            let message = described.unwrap_or(&self.message);
+            let mut failure = FailureText::of_report(&self.exception, message, &self.stack);
             if let Some(kind) = self.kind.or(self.compares.then_some(FailureKind::Assertion)) {
                 failure.set_kind(kind);
             }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::text_parsing::{FastSplit, split_indent};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, Trigger};
 use crate::failure::FailureText;
-use crate::{TestResult, Verdict};
+use crate::{FailureKind, TestResult, Verdict};
 
 pub(super) const FORMAT: Format = Format {
     name: "vitest",
@@ -23,6 +23,8 @@ pub(super) const FORMAT: Format = Format {
 #[derive(Default)]
 struct Vitest {
     is_open: bool,
+    /// Whether `cat` prints the run. A diff's `+ Received` looks like the echo of a later command.
+    is_in_file: bool,
     files: Vec<TestResult>,
     cases: Vec<TestResult>,
     section: Section,
@@ -49,6 +51,7 @@ impl Parser for Vitest {
         if is_banner(text) {
             self.emit(None, out);
             self.is_open = true;
+            self.is_in_file = out.duplicates.prints_a_file;
         } else if text.starts_with("Test Files  ") {
             self.section = Section::Totals;
         } else if self.section == Section::Totals {
@@ -58,7 +61,7 @@ impl Parser for Vitest {
                 }
                 self.emit(Some((total, line.number)), out);
             }
-        } else if text.starts_with("No test files found") {
+        } else if text.starts_with("No test files found") || text == "BENCH  Summary" {
             *self = Self::default();
         } else if text.starts_with('⎯') {
             self.read_rule(text, line.number, out);
@@ -116,6 +119,10 @@ impl Vitest {
                         error.line(&format!("at {function} ({place})"))
                     }
                     Some((place, None)) => error.line(&format!("at {place}")),
+                    None if text.starts_with("TestTimeoutError: ") => {
+                        error.set_kind(FailureKind::Timeout);
+                        error.line(text);
+                    }
                     None => error.line(line.text),
                 }
             }
@@ -123,7 +130,7 @@ impl Vitest {
     }
 
     fn emit(&mut self, closing: ClosingTotal, out: &mut Output) {
-        let Self { is_open, mut files, cases, errors, .. } = std::mem::take(self);
+        let Self { is_open, is_in_file, mut files, cases, errors, .. } = std::mem::take(self);
         match closing {
             None if is_open => out.cut_off("Vitest"),
             None => return,
@@ -134,6 +141,7 @@ impl Vitest {
         let mut results = if cases.is_empty() { files } else { cases };
         let partial = results.is_empty() && closing.is_none_or(|(total, _)| total.passed() > 0);
         add_errors(&mut results, errors, partial);
+        out.duplicates.prints_a_file |= is_in_file;
         out.add_run(FORMAT.name, results, closing, None);
     }
 }

@@ -3,7 +3,8 @@ short_frames() { sed -E '/^\s*at .*(node_modules|node:|<Jasmine>)/d'; }
 karma() { "$modules/.bin/karma" start --reporters "$1" 2>&1 | short_frames; }
 
 record karma.log karma progress,junit
-cat ./*/report.xml | short_frames | sed -E "s|$work|/build|g" >"$out/karma.xml"
+# `save` would drop the property that names the browser.
+cat ./*/report.xml | short_frames | sed -E -e "s|$work|/build|g" -e 's/hostname="[^"]*"/hostname="localhost"/' >"$out/karma.xml"
 for reporter in dots spec mocha; do
     record "karma-$reporter.log" karma "$reporter"
 done

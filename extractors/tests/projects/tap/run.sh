@@ -1,5 +1,5 @@
 export NODE_PATH=$tools/tap/node_modules
-short() { "$@" 2>&1 | sed -E '/^ +[^ :]+( [^ ]+)* \(?(node:|.*node_modules)/{/[,{]$/!d}'; }
+short() { "$@" 2>&1 | sed -E '/^ +[^ :]+( [^ ]+)* \(?(node:|.*node_modules)/{/[,{]$/!d}'; } 2>/dev/null
 
 record tap-node.log short node --test --test-reporter tap --test-reporter-destination stdout \
     --test-reporter junit --test-reporter-destination report.xml node/cart.test.mjs
