@@ -8,10 +8,7 @@ use crate::{Granularity, Totals, Verdict};
 pub(super) const FORMAT: Format = Format {
     name: "junit-text",
     runner: "junit",
-    triggers: &[
-        Trigger::Prefix(&["JUnit version ", "[junit] JUnit version ", "[java] JUnit version "]),
-        Trigger::Prefix(&["Time: ", "[junit] Time: ", "[java] Time: "]),
-    ],
+    triggers: &[Trigger::Prefix(&["JUnit version ", "Time: ", "[junit] Time: ", "[java] Time: "])],
     parser: || Box::<JUnitText>::default(),
 };
 

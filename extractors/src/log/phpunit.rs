@@ -16,7 +16,7 @@ pub(super) const FORMAT: Format = Format {
     triggers: &[
         Trigger::Prefix(&["PHPUnit ", "ParaTest v"]),
         // The end of a run whose start was missed
-        Trigger::Prefix(&["Time: ", "OK (", "Tests: "]),
+        Trigger::Prefix(&["Time: "]),
     ],
     parser: || Box::<PhpUnit>::default(),
 };

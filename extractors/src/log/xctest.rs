@@ -13,7 +13,7 @@ use crate::{FailureKind, Granularity, Totals};
 pub(super) const FORMAT: Format = Format {
     name: "xctest",
     runner: "xctest",
-    triggers: &[Trigger::Prefix(&["Test Suite ", "Test Case '", "Test case '", "** TEST "])],
+    triggers: &[Trigger::Prefix(&["Test Suite ", "Test case '", "** TEST "])],
     parser: || Box::<XcTest>::default(),
 };
 

@@ -25,7 +25,7 @@ pub(super) const FORMAT: Format = Format {
         Trigger::AfterNumber(&[" 01 2", " 02 2", " 03 2", " 04 2", " 05 2", " 06 2"]),
         Trigger::AfterNumber(&[" 07 2", " 08 2", " 09 2", " 10 2", " 11 2", " 12 2"]),
         Trigger::Prefix(&["INFO [karma]", "START:"]),
-        Trigger::Suffix(&[" secs)", " sec)", " FAILED"]),
+        Trigger::Suffix(&[" secs)", " FAILED"]),
     ],
     parser: || Box::<Karma>::default(),
 };

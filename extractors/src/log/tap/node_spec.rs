@@ -21,6 +21,9 @@ const MARKS: &[(char, Verdict)] =
 /// The most lines between the totals and the list of failures. A coverage table can come first.
 const MAX_GAP: u64 = 2000;
 
+/// A test's name and duration, by which the list of failures is matched with the tree.
+type Key = (Option<String>, Option<u64>);
+
 #[derive(Default)]
 struct NodeSpec {
     /// Whether a result has had a duration in fractions of a microsecond, as only Node's have.
@@ -29,9 +32,9 @@ struct NodeSpec {
     tests: Subtests,
     /// The line of the totals.
     ended_at: Option<u64>,
-    /// Once the failures are being listed, the indexes of those that have no error yet, by their
-    /// line in the tree. Newer versions print errors only in that list.
-    unexplained: Option<HashMap<(Option<String>, Option<u64>), usize>>,
+    /// Once the failures are being listed, the indexes of those that have no error yet.
+    /// Newer versions print errors only in that list.
+    unexplained: Option<HashMap<Key, usize>>,
     /// The index of the leaf whose error is being printed.
     described: Option<usize>,
 }
@@ -115,7 +118,7 @@ impl NodeSpec {
     }
 }
 
-fn key(result: &TestResult) -> (Option<String>, Option<u64>) {
+fn key(result: &TestResult) -> Key {
     (result.case.clone(), result.seconds.map(f64::to_bits))
 }
 
