@@ -98,8 +98,12 @@ pub(super) fn is_type_name(name: &str, is_expected: bool) -> bool {
     }
     let is_camel_case = simple.bytes().all(|byte| byte.is_ascii_alphabetic())
         && simple.bytes().any(|byte| byte.is_ascii_lowercase());
+    // `Failed` is pytest's.
+    let is_word = !is_qualified
+        && simple != "Failed"
+        && simple.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
     let in_java_package = name.matches('.').count() > 1 && name.starts_with(char::is_lowercase);
     TYPE_ENDINGS.iter().any(|ending| simple.ends_with(ending)) && simple != "Failure"
         || name.starts_with("Errno::")
-        || is_camel_case && (is_expected || in_java_package)
+        || is_camel_case && (is_expected && !is_word || in_java_package)
 }

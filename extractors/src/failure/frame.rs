@@ -161,8 +161,7 @@ impl<'a> Frame<&'a str> {
 
     /// Returns whether the frame is a test's set-up or tear-down.
     pub(super) fn is_fixture(self) -> bool {
-        let name = self.method();
-        FIXTURES.iter().any(|fixture| name.eq_ignore_ascii_case(fixture)) && self.is_own()
+        ends_with_fixture(self.function.as_bytes()) && self.is_own()
     }
 
     fn method(self) -> &'a str {
@@ -174,6 +173,18 @@ impl<'a> Frame<&'a str> {
         let file = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
         Frame { file: file.to_owned(), function: self.function.to_owned() }
     }
+}
+
+/// Returns whether a line that starts with `at` calls a fixture, without parsing it.
+pub(super) fn may_be_fixture(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr(b'(', bytes).is_some_and(|end| ends_with_fixture(bytes[..end].trim_ascii_end()))
+}
+
+fn ends_with_fixture(function: &[u8]) -> bool {
+    let name = &function[memchr::memrchr(b'.', function).map_or(0, |dot| dot + 1)..];
+    matches!(name.first().map(u8::to_ascii_lowercase), Some(b'a' | b'b' | b's' | b't'))
+        && FIXTURES.iter().any(|fixture| name.eq_ignore_ascii_case(fixture.as_bytes()))
 }
 
 /// Returns the file in `cart.js:3` or `cart.js:3:14`.

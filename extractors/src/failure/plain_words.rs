@@ -32,6 +32,9 @@ const MAX_WORD_LENGTH: usize = 20;
 /// Returns a line without its quoted and bracketed text. Quotes can nest, so everything from the
 /// first to the last is removed, as is everything after one that is not closed.
 pub(super) fn without_values(line: &str, brackets: &[char]) -> String {
+    if line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" ._$#:/-".contains(&byte)) {
+        return line.to_owned();
+    }
     let bytes = line.as_bytes();
     let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
     let is_apostrophe = |at: usize| {
@@ -90,13 +93,19 @@ pub(super) fn tokens(text: &str, reach: usize) -> impl Iterator<Item = &str> {
 }
 
 fn may_precede_secret(text: &str) -> bool {
-    text.to_ascii_lowercase().split(|c: char| !c.is_ascii_alphabetic()).any(|word| {
-        let singular = word.strip_suffix('s').unwrap_or(word);
-        BEFORE_SECRETS.iter().any(|ending| word.ends_with(ending) || singular.ends_with(ending))
-    })
+    let has_ending = |word: &[u8]| {
+        let last = word.last().map(u8::to_ascii_lowercase);
+        BEFORE_SECRETS.iter().map(|ending| ending.as_bytes()).any(|ending| {
+            ending.last() == last.as_ref()
+                && word[word.len().saturating_sub(ending.len())..].eq_ignore_ascii_case(ending)
+        })
+    };
+    let mut words =
+        text.as_bytes().split(|byte| !byte.is_ascii_alphabetic()).filter(|word| word.len() > 2);
+    words.any(|word| has_ending(word) || word.strip_suffix(b"s").is_some_and(has_ending))
 }
 
-/// Returns a token without its punctuation, if it is an ordinary word or the name of a Java class.
+/// Returns a token without its punctuation, if it is an ordinary word or the full name of a Java class or method.
 pub(super) fn plain(token: &str) -> Option<&str> {
     let word = token.trim_start_matches('(').trim_end_matches([')', ',', '.', ':', ';', '!', '?']);
     let mut rest = word.chars().skip(1);
@@ -105,7 +114,13 @@ pub(super) fn plain(token: &str) -> Option<&str> {
         && (rest.clone().all(|c| c == '\'' || c.is_alphabetic() && !c.is_uppercase())
             // An error code such as `ECONNREFUSED`.
             || word.starts_with('E') && rest.all(|c| c.is_ascii_uppercase()));
-    (is_word || is_class(word)).then_some(word)
+    let name = word.split('(').next()?;
+    let is_method = name.rsplit_once('.').is_some_and(|(class, method)| {
+        is_class(class)
+            && name.len() < word.len()
+            && method.bytes().all(|byte| byte.is_ascii_alphabetic())
+    });
+    if is_method { Some(name) } else { (is_word || is_class(word)).then_some(word) }
 }
 
 /// Returns whether `word` is like `org.example.Cart` or `org/example/Cart`.

@@ -40,38 +40,28 @@ const GENERIC_TYPES: &[&str] = &[
     "DivideByZero",
 ];
 
-/// The types, without `Exception` or `Error`, whose cause only the message tells.
-const BROAD_TYPES: &[&str] = &[
-    "",
-    "Throwable",
-    "Runtime",
-    "Standard",
-    "System",
-    "Application",
-    "IllegalState",
-    "IllegalArgument",
-    "InvalidOperation",
-    "Argument",
-    "Value",
-    "Range",
-    "Syntax",
-    "Format",
-    "IO",
-    "OS",
-    "UnsupportedOperation",
-    "NotSupported",
-    "NotImplemented",
-    "Timeout",
-    "Interrupted",
-    "Execution",
-    "InvocationTarget",
-    "ConcurrentModification",
-    "StopIteration",
-    "SystemExit",
-    "CalledProcess",
-    "Import",
-    "ModuleNotFound",
-    "FileNotFound",
+/// Parts of the types that stand for a broken environment, and so identify a cause even without a
+/// message, as in Gradle's logs.
+const ENVIRONMENT_TYPES: &[&str] = &[
+    "Connect",
+    "Socket",
+    "UnknownHost",
+    "BindException",
+    "SSL",
+    "SQL",
+    "Sql",
+    "Docker",
+    "Container",
+    "WebDriver",
+    "Bean",
+    "OutOfMemory",
+    "NoClassDefFound",
+    "ClassNotFound",
+    "NoSuchMethodError",
+    "NoSuchFieldError",
+    "UnsatisfiedLink",
+    "UnsupportedClassVersion",
+    "ExceptionInInitializer",
 ];
 
 /// The starts of stock messages that come without a type.
@@ -116,7 +106,7 @@ impl Cause<'_> {
     pub(super) fn signature(&self) -> String {
         let type_name = self.root.simple_name();
         let mut parts = self.message_words();
-        let is_specific = self.is_specific(parts.len());
+        let is_specific = self.is_specific(&parts);
         parts.push(format!("type {type_name}"));
         if !is_specific {
             self.add_place(&mut parts);
@@ -124,12 +114,14 @@ impl Cause<'_> {
         format!("{:016x}", fnv1a(parts.join("\n").as_bytes()))
     }
 
-    /// Returns whether the type and this many `words` of the message identify a cause.
-    fn is_specific(&self, words: usize) -> bool {
+    /// Returns whether the type and these `words` of the message identify a cause.
+    fn is_specific(&self, words: &[String]) -> bool {
         let name = self.root.simple_name();
-        let stem = name.trim_end_matches("Exception").trim_end_matches("Error");
+        let names_class = words.iter().any(|word| word.contains(['.', '/']));
         matches!(self.root_kind, Some(FailureKind::Error | FailureKind::Setup))
-            && (words >= MIN_SPECIFIC_WORDS || !BROAD_TYPES.contains(&stem))
+            && (words.len() >= MIN_SPECIFIC_WORDS
+                || names_class
+                || ENVIRONMENT_TYPES.iter().any(|part| name.contains(part)))
             && !GENERIC_TYPES.iter().any(|generic| name.contains(generic))
             && !GENERIC_MESSAGES.iter().any(|start| self.root.message.starts_with(start))
     }
@@ -167,7 +159,9 @@ impl Cause<'_> {
             None => self.case.to_owned(),
         };
         for name in [self.suite, &case] {
-            let name = without_values(name, &['(', ')', '[', ']', '{', '}']).replace('%', "");
+            // Brackets right after a word hold its parameters, whereas a title's hold more words.
+            let name = name.replace(" (", " ");
+            let name = without_values(&name, &['(', ')', '[', ']', '{', '}']).replace('%', "");
             // The digits of an identifier tell tests apart, whereas those in a title are data.
             let is_kept = |&(index, token): &(usize, &str)| {
                 index == 0 || !token.contains(|c: char| c.is_ascii_digit())

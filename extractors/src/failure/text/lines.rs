@@ -3,7 +3,7 @@
 use super::FailureText;
 use crate::FailureKind;
 use crate::failure::exception::{Exception, is_type_name, split_type};
-use crate::failure::frame::{Frame, without_line};
+use crate::failure::frame::{self, Frame, without_line};
 
 /// The starts of the lines that name an exception's cause, on the JVM, in .NET and in Node.
 const CAUSES: &[&str] = &["Caused by:", "---> ", "----> ", "---- ", "-------- ", "[cause]: "];
@@ -31,12 +31,27 @@ impl FailureText {
     /// Reads the next line of the failure's message or stack trace, with its indentation. The
     /// layouts of the JVM, .NET, Node, Python, pytest, Ruby, RSpec, Go and Rust are recognized, and
     /// any other text is taken as the message.
+    #[inline]
     pub(crate) fn line(&mut self, line: &str) {
+        if self.state != State::Ended {
+            self.read_line(line);
+        }
+    }
+
+    fn read_line(&mut self, line: &str) {
         let text = line.trim_ascii();
+        // Most lines are the outer frames of a trace, which matter only if they are a fixture's.
+        if self.state == State::Frames
+            && text.starts_with("at ")
+            && self.root.as_ref().unwrap_or(&self.thrown).thrown_at.is_some()
+            && !frame::may_be_fixture(text)
+        {
+            return;
+        }
         let indent = line.len() - line.trim_ascii_start().len();
         match self.state {
             _ if text.is_empty() || is_download_progress(text) => return,
-            State::Ended => return,
+
             State::BeforeType if split_type(text, false).is_none() => return,
             State::BeforeType => self.state = State::Message,
             State::Suppressed(depth) if indent >= depth => return,
@@ -67,7 +82,9 @@ impl FailureText {
 
     fn read_message(&mut self, text: &str) {
         let exception = self.root.as_mut().unwrap_or(&mut self.thrown);
-        if self.state == State::AfterSource && text.strip_suffix(':').is_some_and(is_ruby_class) {
+        if self.state == State::AfterSource
+            && text.strip_suffix(':').is_some_and(|name| is_type_name(name, true))
+        {
             self.state = State::Message;
             exception.start(text, true);
         } else if !exception.is_empty() || self.is_panic {
@@ -139,11 +156,6 @@ fn is_quoted_source(text: &str) -> bool {
     let text = text.strip_prefix('>').unwrap_or(text).trim_ascii_start();
     let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
     rest.len() < text.len() && rest.starts_with(" |")
-}
-
-/// Returns whether a name in RSpec's message is a class, and not a heading such as `Diff`.
-fn is_ruby_class(name: &str) -> bool {
-    is_type_name(name, name.bytes().filter(u8::is_ascii_uppercase).count() > 1)
 }
 
 /// Splits `cart_test.go:11: got 4` into the file and the message.

@@ -50,9 +50,8 @@ impl FailureText {
             text.hinted = text.hinted.or(given.hinted);
             text.stated = text.stated.or(given.stated);
         }
-        // A single word is as likely to be a label, such as `Failed`.
-        let is_expected = type_name.bytes().skip(1).any(|byte| !byte.is_ascii_lowercase());
-        if is_type_name(type_name, is_expected) && text.python.is_unused() {
+        // In a report, `Failed` is a label.
+        if is_type_name(type_name, type_name != "Failed") && text.python.is_unused() {
             text.thrown.type_name = Some(type_name.to_owned());
         }
         text

@@ -14,6 +14,8 @@ const MAX_NAME_BYTES: usize = 200;
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
     layout: Layout,
+    /// Whether the text is known to be pytest's, though a cause may be in Python's own layout.
+    is_pytest: bool,
     /// The function whose source pytest is quoting.
     function: String,
 }
@@ -42,7 +44,7 @@ impl State {
 impl FailureText {
     /// Starts a failure whose lines are a traceback of pytest's, which quotes source code.
     pub(crate) fn of_pytest() -> Self {
-        let python = State { layout: Layout::PytestSource, ..State::default() };
+        let python = State { layout: Layout::PytestSource, is_pytest: true, ..State::default() };
         Self { python, ..Self::default() }
     }
 
@@ -53,25 +55,39 @@ impl FailureText {
         if layout == Layout::Unknown && self.state == lines::State::Frames {
             return false;
         }
+        if in_pytest && indent > 0 && !self.python.function.is_empty() {
+            // The rest of a quoted function, which is most of pytest's lines.
+            return true;
+        }
         if layout != Layout::Unknown && continues_chain(text) {
             let cause = mem::take(&mut self.thrown);
             self.root.get_or_insert(cause);
-            self.python.layout = if in_pytest { Layout::PytestSource } else { Layout::Message };
+            self.python.layout = if in_pytest || self.python.is_pytest {
+                Layout::PytestSource
+            } else {
+                Layout::Message
+            };
         } else if text == "Traceback (most recent call last):"
-            && (indent == 0 || !in_pytest)
-            && (layout == Layout::Unknown && self.thrown.type_name.is_none() || self.is_empty())
+            && (layout == Layout::Unknown
+                || layout == Layout::PytestSource && indent == 0
+                || layout == Layout::Message && self.is_empty())
+            && self.thrown.type_name.is_none()
         {
             self.thrown = Exception::default();
             self.python.layout = Layout::Frames(indent);
+        } else if layout != Layout::Unknown && indent == 0 && text.starts_with("-----") {
+            self.end();
         } else if let Layout::Frames(depth) = layout {
             if let Some(frame) = Frame::parse_python(text) {
+                // Any text since the last frame was other output.
+                self.thrown.start("", false);
                 self.add_inner_frame(frame);
-            } else if indent <= depth {
+            } else if indent <= depth && split_type(text, true).is_some() {
                 self.thrown.start(text, true);
                 self.python.layout = Layout::Message;
+            } else if indent <= depth {
+                self.thrown.add_to_message(text);
             }
-        } else if layout != Layout::Unknown && text.starts_with("-----") {
-            self.state = lines::State::Ended;
         } else if layout == Layout::Message {
             self.thrown.add_to_message(text);
         } else {
@@ -105,15 +121,23 @@ impl FailureText {
             self.python.layout = Layout::PytestMessage;
             return true;
         }
-        if self.is_empty() && text.starts_with("worker 'gw") {
-            self.thrown.start(text, false);
-        }
+
         let (place, rest) = text.split_once(' ').unwrap_or((text, ""));
         let file = place.strip_suffix(':').and_then(without_line);
-        let Some(file) = file.filter(|file| file.ends_with(".py")) else { return false };
+        let Some(file) = file.filter(|file| file.ends_with(".py")) else {
+            // With `pytrace=False` there is only a message. Arguments and xdist's worker come before one.
+            if self.python.is_pytest
+                && self.is_empty()
+                && !text.contains(" = ")
+                && !text.starts_with("[gw")
+            {
+                self.thrown.add_to_message(text);
+            }
+            return false;
+        };
         let quoted = mem::take(&mut self.python.function);
         self.add_inner_frame(Frame { file, function: rest.strip_prefix("in ").unwrap_or(&quoted) });
-        if self.python.layout == Layout::Unknown {
+        if self.python.layout != Layout::PytestMessage {
             self.thrown.start("", false);
             self.python.layout = Layout::PytestSource;
         }

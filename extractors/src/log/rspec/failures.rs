@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use crate::Verdict;
 use crate::failure::FailureText;
+use crate::log::TestList;
 use crate::log::text_parsing::{split_indent, split_numbered, unquote};
-use crate::log::{Line, TestList};
 
 /// The entries under `Failures:`.
 #[derive(Default)]
@@ -15,14 +15,15 @@ pub(super) struct Failures {
     /// The description and text of each entry that no example has taken yet.
     entries: VecDeque<(String, FailureText)>,
     /// Whether the last entry is being printed.
-    pub(super) is_open: bool,
+    is_open: bool,
     /// Whether several lines of the example's source are being quoted.
     in_source: bool,
 }
 
 impl Failures {
-    /// Reads a line under `Failures:`.
-    pub(super) fn line(&mut self, Line { text, after_blank, .. }: Line<'_>) {
+    /// Reads a line under `Failures:`, and returns whether an entry is being printed.
+
+    pub(super) fn line(&mut self, text: &str, after_blank: bool) -> bool {
         let (indent, words) = split_indent(text);
         self.in_source &= !after_blank;
         // A description with line breaks continues without indentation.
@@ -38,6 +39,7 @@ impl Failures {
             }
             self.in_source |= words == "Failure/Error:";
         }
+        self.is_open
     }
 
     /// Returns the failure of the next example under `Failed examples:`, which are in the same

@@ -87,11 +87,9 @@ impl Parser for RSpec {
         if is_start && self.closing.is_none() {
             self.tree.clear();
         }
-        if self.section == Section::Failures && self.closing.is_none() {
-            self.failures.line(line);
-        } else {
-            self.failures.is_open = false;
-        }
+        let in_failure = self.section == Section::Failures
+            && self.closing.is_none()
+            && self.failures.line(text, after_blank);
         let mut is_example = false;
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
@@ -139,7 +137,7 @@ impl Parser for RSpec {
             self.read_heading(text, out);
         }
         let in_tree = self.has_begun && self.section == Section::Tree && self.closing.is_none();
-        Interest::all_lines_if(in_tree || is_example || self.failures.is_open)
+        Interest::all_lines_if(in_tree || is_example || in_failure)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {

@@ -7,16 +7,17 @@ use super::events::Event;
 use super::failed_case::FailedCase;
 use crate::log::Line;
 
-/// The texts that show a line to be Maven's or Surefire's own.
-const MAVEN_TEXTS: &[&str] = &["[INFO]", "[ERROR]", "[WARNING]", "Tests run: ", "Results :"];
+/// The starts of Maven's and Surefire's own lines.
+const MAVEN_TEXTS: &[&str] =
+    &["[INFO]", "[ERROR]", "[WARNING]", "Running ", "Tests run: ", "Results :"];
 
 /// Follows the trace of the latest failure.
 #[derive(Default)]
 pub(super) struct Trace {
     /// The index of the result whose last failure is being printed.
     owner: Option<usize>,
-    /// Whether the last line was a failure's header.
-    after_header: bool,
+    /// The line number of the last failure's header.
+    header: Option<u64>,
 }
 
 impl Trace {
@@ -27,25 +28,24 @@ impl Trace {
 
     /// Starts the trace of a failure that was added to the result at index `owner`. After two
     /// headers in a row, a trace could be either's, and is not read.
-    pub(super) fn open(&mut self, owner: Option<usize>) {
-        let is_ambiguous = self.after_header;
-        (self.owner, self.after_header) = (owner.filter(|_| !is_ambiguous), true);
+    pub(super) fn open(&mut self, owner: Option<usize>, line: u64) {
+        let is_ambiguous = self.header.replace(line).is_some_and(|last| last + 1 == line);
+        self.owner = owner.filter(|_| !is_ambiguous);
     }
 
-    /// Reads a line that is not a failure's header, and returns whether it is one of the trace's
-    /// frames, which says nothing else.
+    /// Reads a line, and returns whether it is one of the trace's frames, which says nothing else.
     pub(super) fn line(&mut self, line: Line<'_>, events: &mut [Event]) -> bool {
-        self.after_header = false;
         let Some(case) = self.case(events) else { return false };
         let text = line.text;
+        let is_frame = text.starts_with("\tat ") && text.ends_with(')');
         let is_maven_s =
-            text.starts_with("Running ") || MAVEN_TEXTS.iter().any(|start| text.starts_with(start));
-        if is_maven_s || line.after_blank && case.text.is_past_message() {
+            || MAVEN_TEXTS.iter().any(|start| text.starts_with(start)) || text.contains(" <<< ");
+        if line.after_blank && case.text.is_past_message() || !is_frame && is_maven_s() {
             self.close(events);
             return false;
         }
         case.text.line(text);
-        text.starts_with("\tat ") && text.ends_with(')')
+        is_frame
     }
 
     /// Ends the trace. Text with no type or frame was other output, and is dropped.

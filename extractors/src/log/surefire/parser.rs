@@ -85,8 +85,11 @@ impl Parser for Surefire {
             || self.build.awaits_lines()
             || self.run_in_progress && self.tree.has_begun();
         if !follows && self.class_running && !self.build.parallel {
-            self.trace.close(&mut self.events);
-            return Interest::TriggersExclusive;
+            return if self.trace.is_open() {
+                Interest::AllLinesExclusive
+            } else {
+                Interest::TriggersExclusive
+            };
         }
         Interest::all_lines_if(follows || self.trace.is_open())
     }
@@ -129,8 +132,7 @@ impl Surefire {
 
     fn read(&mut self, line: Line<'_>) {
         let Line { number, text, .. } = line;
-        let header = FailedCase::from_header(text);
-        if header.is_none() && self.trace.line(line, &mut self.events) {
+        if self.trace.is_open() && self.trace.line(line, &mut self.events) {
             return;
         }
         self.closing_list.line(text);
@@ -145,8 +147,8 @@ impl Surefire {
             if !std::mem::take(&mut self.after_ant_heading) {
                 self.read_counts(&counts, number);
             }
-        } else if let Some(case) = header {
-            self.attach(case);
+        } else if let Some(case) = FailedCase::from_header(text) {
+            self.attach(case, number);
         } else if self.run_in_progress
             && let Some(case) = self.tree.line(text)
         {
@@ -229,6 +231,9 @@ impl Surefire {
         } else if follows_start {
             return;
         }
+        if start.confidence == Confidence::Certain {
+            self.trace.close(&mut self.events);
+        }
         self.class_running |= start.confidence == Confidence::Certain && self.run_in_progress;
         self.events.push(Event::Start(start));
     }
@@ -263,7 +268,7 @@ impl Surefire {
 
     /// Adds a failed method to a recent class result that counts more failures than it has names
     /// for: the result of the method's own class if there is one, and otherwise the latest.
-    fn attach(&mut self, case: FailedCase) {
+    fn attach(&mut self, case: FailedCase, line: u64) {
         self.trace.close(&mut self.events);
         let lacking = self.failing.iter().filter_map(|&event| match &self.events[event] {
             Event::Result(result) if (result.failures.len() as u64) < result.counts.failed => {
@@ -276,7 +281,7 @@ impl Surefire {
         if let Some(Event::Result(result)) = owner.map(|event| &mut self.events[event]) {
             result.failures.push(case);
         }
-        self.trace.open(owner);
+        self.trace.open(owner, line);
     }
 }
 

@@ -15,16 +15,16 @@ pub(super) struct Language {
     pub(super) aborted: &'static str,
 }
 
-/// The `marks` of all languages.
-pub(super) const MARKS: [&str; 3 * LANGUAGES.len()] = {
-    let mut marks = [""; 3 * LANGUAGES.len()];
-    let mut index = 0;
-    while index < marks.len() {
-        marks[index] = LANGUAGES[index / 3].marks[index % 3];
-        index += 1;
+/// Returns the mark at `index` of each language.
+pub(super) const fn marks(index: usize) -> [&'static str; LANGUAGES.len()] {
+    let mut marks = [""; LANGUAGES.len()];
+    let mut language = 0;
+    while language < marks.len() {
+        marks[language] = LANGUAGES[language].marks[index];
+        language += 1;
     }
     marks
-};
+}
 
 pub(super) const LANGUAGES: &[Language] = &[
     // German

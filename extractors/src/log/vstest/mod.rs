@@ -8,7 +8,7 @@ mod translation;
 
 use foldhash::HashMap;
 
-use languages::{Language, MARKS};
+use languages::{Language, marks};
 use line_parsers::{FAILED, PASSED, SKIPPED, one_line_total, parse_assembly, result};
 
 use super::suite_headings::MAX_TITLE_BYTES;
@@ -31,10 +31,12 @@ pub(super) const FORMAT: Format = Format {
         // The terminal logger, which names no assembly
         Trigger::Prefix(&["A total of "]),
         Trigger::Suffix(&[TEST_ERROR]),
-        // Other languages. In Traditional Chinese, the mark is before the framework's version.
-        Trigger::Prefix(&MARKS),
-        Trigger::Suffix(&MARKS),
-        Trigger::Suffix(&[".0)"]),
+        // Other languages
+        Trigger::Prefix(&marks(0)),
+        Trigger::Suffix(&marks(0)),
+        Trigger::Prefix(&marks(1)),
+        Trigger::Suffix(&marks(1)),
+        Trigger::Prefix(&marks(2)),
     ],
     parser: || Box::<DotnetTest>::default(),
 };
@@ -77,14 +79,6 @@ struct DotnetTest {
 
 impl Parser for DotnetTest {
     fn line(&mut self, Line { number, text, after_blank }: Line<'_>, out: &mut Output) -> Interest {
-        let is_idle = !self.is_open() && !self.in_total && self.tests.is_empty();
-        if is_idle
-            && text.ends_with(".0)")
-            && !text.contains(",Version=")
-            && !text.starts_with("Running tests from ")
-        {
-            return Interest::Triggers;
-        }
         if self.language.is_none() && self.announced + self.matched == 0 && !text.starts_with(' ') {
             self.language = Language::of(text);
         }
@@ -119,6 +113,9 @@ impl Parser for DotnetTest {
             self.in_failure = in_failure;
         } else if starts("A total of ") && words.contains(" test files matched") {
             self.matched += 1;
+            if self.matched > self.announced {
+                self.share(Assembly::default());
+            }
         } else if starts("Starting test execution") {
             self.begun += 1;
         } else if let Some(rest) =
