@@ -5,7 +5,7 @@ mod advised_options;
 use std::collections::BTreeSet;
 
 use advised_options::OPTIONS;
-pub(crate) use advised_options::advised_options_in;
+pub(crate) use advised_options::add_advised_options;
 
 /// A test runner whose console output can be parsed.
 #[derive(Debug)]

@@ -62,6 +62,7 @@ const NOTICES: &[(&str, Notice)] = &[
     ("##[error]The job running on runner", Notice::CutOff(Some(Timeout))),
     ("##[error]The job has exceeded the maximum execution", Notice::CutOff(Some(Timeout))),
     ("##[error]The action has timed out", Notice::CutOff(Some(Timeout))),
+    ("##[error]The action '", Notice::CutOff(Some(Timeout))),
     // GitLab
     ("Running after_script", Notice::ScriptEnded),
     ("Running after script", Notice::ScriptEnded),
@@ -100,7 +101,8 @@ pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
 pub(super) struct Notices {
     started_at: Option<Timestamp>,
     last_stamp: Stamp,
-    last_marker_time: Option<Timestamp>,
+    /// The last fold marker that has a time.
+    last_marker: Vec<u8>,
     /// Whether this is a Travis log. Travis always prints a closing line, so a log without one has
     /// lost its end.
     travis: bool,
@@ -191,9 +193,9 @@ impl Notices {
     /// Travis's, and the first and last give the job's start and end.
     pub(super) fn fold_marker(&mut self, marker: &[u8]) {
         self.travis |= marker.starts_with(b"travis_");
-        if let Some([start, end]) = times_in_marker(marker) {
-            self.started_at.get_or_insert(start);
-            self.last_marker_time = Some(end);
+        if marker.starts_with(b"travis_time:end") || marker.starts_with(b"section_") {
+            self.started_at = self.started_at.or_else(|| Some(times_in_marker(marker)?[0]));
+            marker.clone_into(&mut self.last_marker);
         }
     }
 
@@ -205,7 +207,10 @@ impl Notices {
         job.started_at = started_at.or(job.started_at);
         let stamped = format!("{}Z", String::from_utf8_lossy(&self.last_stamp)).parse().ok();
         // Travis stamps no lines, so any timestamp in its log is a command's own.
-        let end = stamped.filter(|_| !travis).or(self.last_marker_time).filter(|_| self.shows_end);
+        let end = stamped
+            .filter(|_| !travis)
+            .or(times_in_marker(&self.last_marker).map(|[_, end]| end))
+            .filter(|_| self.shows_end);
         // Only the start has a fraction of a second.
         job.finished_at = end.and(end.max(started_at));
         job.failed = failed.unwrap_or(job.failed);

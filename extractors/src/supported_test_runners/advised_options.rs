@@ -1,5 +1,10 @@
 //! Recognizes, in a command, the options that a runner's advice names.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
 /// An option that a runner's advice names.
 pub(super) struct AdvisedOption {
     pub(super) runner: &'static str,
@@ -80,10 +85,21 @@ impl AdvisedOption {
     }
 }
 
-/// Returns the label of each advised option that a shell command gives to its runner.
-pub(crate) fn advised_options_in(command: &str) -> Vec<String> {
-    if !command.contains('-') {
-        return Vec::new();
+/// Finds a word without which each of [`OPTIONS`] cannot be given. Few commands have any.
+static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let programs = OPTIONS.iter().flat_map(|option| option.programs);
+    let unique = OPTIONS.iter().filter(|option| option.programs.is_empty());
+    let spellings = unique.flat_map(|option| option.spellings);
+    let longest_words = spellings.filter_map(|text| text.split(' ').max_by_key(|word| word.len()));
+    let keywords = programs.map(|name| name.trim_end_matches('*')).chain(longest_words);
+    let mut builder = AhoCorasick::builder();
+    builder.kind(Some(AhoCorasickKind::ContiguousNFA)).build(keywords).expect("a few short words")
+});
+
+/// Adds to `given` the label of each advised option that a shell command gives to its runner.
+pub(crate) fn add_advised_options(command: &str, given: &mut BTreeSet<String>) {
+    if !command.contains('-') || !KEYWORDS.is_match(command) {
+        return;
     }
     let words = command.split([' ', '\t', '=', '"', '\'']).filter(|word| !word.is_empty());
     // A program may be given by its path.
@@ -91,8 +107,8 @@ pub(crate) fn advised_options_in(command: &str) -> Vec<String> {
         words.map(|word| word.rsplit(['/', '\\']).next().unwrap_or(word)).collect();
     let parts =
         words.split_inclusive(|word| matches!(*word, "&&" | "||" | "|") || word.ends_with(';'));
-    let given = parts.flat_map(|part| OPTIONS.iter().filter(move |option| option.is_in(part)));
-    given.map(AdvisedOption::label).collect()
+    let found = parts.flat_map(|part| OPTIONS.iter().filter(move |option| option.is_in(part)));
+    given.extend(found.map(AdvisedOption::label));
 }
 
 /// Returns whether `words` start with those of `phrase`.

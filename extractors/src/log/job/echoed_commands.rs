@@ -13,14 +13,15 @@ const TOOL_PROMPTS: &[&str] = &["> ", "nox > "];
 const BARE_COMMANDS: &[&str] =
     &["pytest ", "py.test ", "python -m ", "python3 -m ", "go test ", "gotestsum ", "bundle exec "];
 
-/// The patterns that select the log lines that may echo a command. `nds[` is part of tox's
-/// `commands[0]`, which the wrapper commands search for anyway.
-pub(super) const TRIGGERS: [Trigger; 4] = [
+/// The patterns that select the log lines that may start with a command's prompt.
+pub(super) const TRIGGERS: [Trigger; 3] = [
     Trigger::Prefix(&["$ ", "+ ", "Run "]),
     Trigger::Prefix(TOOL_PROMPTS),
     Trigger::Prefix(BARE_COMMANDS),
-    Trigger::Contains(&["nds["]),
 ];
+
+/// Part of tox's `commands[0]`, which the wrapper commands search for anyway.
+pub(super) const TOX: Trigger = Trigger::Contains(&["nds["]);
 
 /// A command that a log echoes.
 #[derive(Clone, Copy)]

@@ -12,6 +12,8 @@ mod echoed_commands;
 mod toolchain;
 mod travis_config;
 
+use std::sync::LazyLock;
+
 use cause::CauseFinder;
 pub(super) use cause::StepEnd;
 use checkout::Checkout;
@@ -19,9 +21,10 @@ use echoed_commands::EchoedCommands;
 use toolchain::ToolchainDetector;
 pub use travis_config::is_travis_variant_key;
 
+use super::prefilter::{Prefilter, ReaderSet};
 use super::text_parsing::unquote;
 use super::{Line, Trigger};
-use crate::supported_test_runners::advised_options_in;
+use crate::supported_test_runners::add_advised_options;
 use crate::{Extraction, JobFacts};
 
 /// The section of a Travis log, which decides what a `$ export` line means.
@@ -51,13 +54,27 @@ pub(super) struct JobFactsReader {
     pub(super) causes: CauseFinder,
 }
 
+// The low bits are those of the rules for a failure's cause.
+const SET_UP: ReaderSet = 1 << 62;
+const COMMANDS: ReaderSet = 1 << 63;
+
+/// The filter that tells which of this module's readers need a line.
+static SELECTOR: LazyLock<Prefilter> = LazyLock::new(|| Prefilter::new(selections().collect()));
+
+fn selections() -> impl Iterator<Item = (Trigger, ReaderSet)> {
+    let headings =
+        &["$ ", "Build system information", "Setting environment ", "Complete job name: "];
+    let others = [headings, artifact_transfers::LINE_STARTS, checkout::LINE_STARTS];
+    let set_up = others.into_iter().map(Trigger::Prefix).chain(toolchain::triggers());
+    let commands = echoed_commands::TRIGGERS.map(|trigger| (trigger, COMMANDS));
+    let rules = cause::triggers().zip(0..).map(|(trigger, index)| (trigger, 1 << index));
+    set_up.map(|trigger| (trigger, SET_UP)).chain(commands).chain(rules)
+}
+
 /// Returns the patterns that select the log lines that hold facts about the job, such as its name,
 /// toolchain and checkout.
 pub(super) fn triggers() -> impl Iterator<Item = Trigger> {
-    let headings = &["Build system information", "Setting environment ", "Complete job name: "];
-    let others = [headings, artifact_transfers::LINE_STARTS, checkout::LINE_STARTS];
-    let own = others.into_iter().map(Trigger::Prefix).chain(toolchain::triggers());
-    own.chain(echoed_commands::TRIGGERS).chain(cause::triggers())
+    selections().map(|(trigger, _)| trigger).chain([echoed_commands::TOX])
 }
 
 impl JobFactsReader {
@@ -65,20 +82,32 @@ impl JobFactsReader {
     /// patterns. It does inside a list of variables, which a blank line ends, during
     /// actions/checkout, and while GitHub echoes a script.
     pub(super) fn wants_every_line(&self) -> bool {
-        matches!(self.section, Section::Configured | Section::Settings)
-            || self.checkout.wants_every_line()
-            || self.commands.wants_every_line()
+        self.is_in_set_up() || self.commands.wants_every_line()
     }
 
-    /// Records any fact about the job that a log line holds, such as its name, a variable or a
-    /// toolchain. `found` has the results so far.
+    fn is_in_set_up(&self) -> bool {
+        matches!(self.section, Section::Configured | Section::Settings)
+            || self.checkout.wants_every_line()
+    }
+
+    /// Records any fact about the job that a log line holds. `found` has the results so far.
     pub(super) fn line(&mut self, line: Line<'_>, found: &Extraction) {
-        let Line { text, after_blank, .. } = line;
-        self.causes.read_line(line);
-        if let Some(command) = self.commands.read(line) {
+        let selected = SELECTOR.match_edges(line.text.as_bytes(), false);
+        self.causes.read_line(line, selected & !(SET_UP | COMMANDS));
+        // No edge selects tox's commands.
+        if (selected & COMMANDS != 0 || selected == 0 || self.commands.wants_every_line())
+            && let Some(command) = self.commands.read(line)
+        {
             self.causes.read_command(command, found);
-            self.job.given_options.extend(advised_options_in(command.text));
+            add_advised_options(command.text, &mut self.job.given_options);
         }
+        if selected & SET_UP != 0 || self.is_in_set_up() {
+            self.read_set_up(line);
+        }
+    }
+
+    /// Records the job's name, a variable, a toolchain, or a detail of its checkout or artifacts.
+    fn read_set_up(&mut self, Line { text, after_blank, .. }: Line<'_>) {
         self.checkout.read_line(text, self.toolchains.in_inventory, &mut self.job);
         // A blank line ends the variables under a heading, and Travis's own exports follow it.
         if after_blank && self.section != Section::Top {

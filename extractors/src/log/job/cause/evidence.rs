@@ -1,11 +1,14 @@
 //! Recognizes the lines of build tools, package managers and test runners that say why they failed.
 
+use std::iter::successors;
+
 use super::task_names::is_lint;
 use crate::JobFailureCause::{
     self, Compilation, Dependencies, Infrastructure, Lint, Tests, Timeout,
 };
 use crate::log::Trigger::{self, AfterNumber, Prefix, Suffix};
-use crate::log::text_parsing::{FastSplit, split_count};
+use crate::log::prefilter::ReaderSet;
+use crate::log::text_parsing::FastSplit;
 
 /// What a line says about the failure of its step.
 #[derive(Clone, Copy)]
@@ -52,7 +55,11 @@ const RULES: &[(Trigger, Reading)] = &[
     (Prefix(&["Attempt "]), With(&[" failed. Reason: "], Evidence::Retry)),
     (Prefix(&["Timeout ("]), With(&[") reached. Terminating"], Statement(Some(Timeout)))),
     // Maven, Gradle, Ant, sbt, Xcode and MSBuild
-    (Prefix(&["[ERROR] "]), By(maven)),
+    (Prefix(&["[ERROR] Failed to execute goal "]), By(maven_goal)),
+    (Prefix(&["[ERROR] Plugin "]), With(UNRESOLVED, Statement(Some(Dependencies)))),
+    (Prefix(&["[ERROR] The build could not read "]), Always(Statement(None))),
+    (Prefix(&["[ERROR]     Non-resolvable ", "[ERROR]     Unresolveable "]), Always(Detail(Dependencies))),
+    (Prefix(&["[ERROR] [Help 1] "]), Always(Evidence::StatementEnd)),
     (Suffix(&["BUILD SUCCESS", "BUILD SUCCESSFUL"]), Always(Evidence::Success)),
     (Prefix(&["BUILD SUCCESSFUL in "]), Always(Evidence::Success)),
     (Prefix(&["* What went wrong:"]), Always(Statement(None))),
@@ -61,10 +68,11 @@ const RULES: &[(Trigger, Reading)] = &[
     (Prefix(&["> Compilation failed", "> Compilation error"]), Always(Detail(Compilation))),
     (Prefix(&["> Could not resolve ", "Could not resolve all ", "> Could not download ", "> Could not GET ", "Plugin [id: "]), Always(Detail(Dependencies))),
     (Prefix(&["> Process 'command "]), Always(Evidence::WrappedFailure)),
-    (Prefix(&["> "]), By(|text| is_network_error(text).then_some(Detail(Infrastructure)))),
+    (Prefix(&["> Conn", "> Read timed out", "> java.net.", "> Received status", "> Could not HEAD "]), By(|text| is_network_error(text).then_some(Detail(Infrastructure)))),
+    (Suffix(&["Name or service not known", "failure in name resolution"]), Always(Detail(Infrastructure))),
     (Prefix(&["BUILD FAILED"]), Always(Evidence::StatementEnd)),
     (Suffix(&["error output for details."]), With(&["Compile failed", "Compilation failed"], Error(Compilation))),
-    (Prefix(&["[error] "]), By(sbt)),
+    (Prefix(&["[error] (", "[error] sbt.", "[error] Failed tests:", "[error] Error during tests:"]), By(sbt)),
     (Prefix(&["The following build commands failed:"]), Always(Statement(None))),
     (Prefix(&["CompileSwift", "CompileC ", "SwiftCompile ", "Ld "]), Always(Detail(Compilation))),
     (Suffix(&["proj]"]), With(&[": error CS", ": error FS", ": error C2", ": error LNK"], Error(Compilation))),
@@ -72,7 +80,7 @@ const RULES: &[(Trigger, Reading)] = &[
     // Test runners
     (Prefix(&["FAILURES!", "ERRORS!", "Result: FAIL", "TEST FAILURE", "Failing tests:", "Failing Scenarios:", "FAILED TEST SUMMARY", "Failed Tests (", "Failing Tests (", "error: test failed", "The following tests FAILED"]), Always(FailedTests)),
     (AfterNumber(&[" test,", " tests,", " doctest", " example,", " examples,", " spec,", " specs,", " scenario", " tests completed"]), By(failures_before_label)),
-    (Prefix(&["Executed ", "Test Suites: "]), By(failures_before_label)),
+    (Prefix(&["Test Suites: "]), By(failures_before_label)),
     (Suffix(&["FAILURES!!!"]), Always(FailedTests)),
     (Suffix(&["tests failed          ]"]), By(|text| (!text.contains(" 0 tests")).then_some(FailedTests))),
     (Prefix(&["# fail ", "# FAIL:", "# failed "]), By(failures_after_label)),
@@ -81,9 +89,9 @@ const RULES: &[(Trigger, Reading)] = &[
     (AfterNumber(&[" error generated.", " errors generated."]), Always(Error(Compilation))),
     (Suffix(&[": error:"]), With(&[".hs:"], Error(Compilation))),
     (Suffix(&["[build failed]"]), Always(Statement(Some(Compilation)))),
-    (Prefix(&["make: *** [", "make[", "gmake"]), By(make_target)),
+    (Prefix(&["make: *** [", "make[1]: *", "make[2]: *", "make[3]: *", "make[4]: *", "gmake"]), By(make_target)),
     // Package managers
-    (Prefix(&["npm ERR! ", "npm error "]), By(npm)),
+    (Prefix(&["npm ERR! code ", "npm error code ", "npm ERR! Failed at "]), By(npm)),
     (Prefix(&["E: "]), With(&["Unable to ", "Failed to fetch", "dpkg returned", "installation candidate", "index files failed", "Unmet dep", "was not found", "unauthenticated"], Error(Dependencies))),
     (Prefix(&["ERROR: No matching distribution", "No matching distribution", "ERROR: ResolutionImpossible", "ERROR: Could not install packages", "ERROR: Could not build wheels", "ERROR: could not install deps", "error: metadata-generation-failed", "PackagesNotFoundError", "ResolvePackageNotFound", "UnsatisfiableError"]), Always(Error(Dependencies))),
     (Prefix(&["Bundler could not find compatible", "Could not find gem ", "An error occurred while installing ", "Gem::InstallError", "ERROR:  Error installing ", "Your requirements could not be resolved", "error: failed to select a version", "error: no matching package", "Could not transfer artifact ", "Could not find artifact ", "Could NOT find "]), Always(Error(Dependencies))),
@@ -97,6 +105,13 @@ const RULES: &[(Trigger, Reading)] = &[
     (Prefix(&["Failed to clone from GitHub", "ERROR: Error cloning remote repo", "ERROR: Error fetching remote repo", "# There is insufficient memory for the Java"]), Always(Error(Infrastructure))),
     (Suffix(&["No space left on device", "Cannot allocate memory"]), Always(Error(Infrastructure))),
 ];
+
+// Each rule has a bit of a `ReaderSet`, and two bits are taken.
+const _: () = assert!(RULES.len() <= 62);
+
+/// Maven's words for a dependency that it could not get.
+const UNRESOLVED: &[&str] =
+    &["not resolve dependencies", "not be resolved", "Non-resolvable ", "Unable to find artifact"];
 
 /// The words for a host that cannot be reached, or a server that is failing. A missing file, a
 /// refused login and a bad certificate are not the network's fault.
@@ -116,27 +131,15 @@ pub(in crate::log::job) fn triggers() -> impl Iterator<Item = Trigger> {
     RULES.iter().map(|&(trigger, _)| trigger)
 }
 
-/// Returns what a line, without its indentation, says about a failure.
-pub(super) fn read(text: &str) -> Option<Evidence> {
-    let after_number = split_count(text).map(|(_, rest)| rest);
-    let first = *text.as_bytes().first()?;
-    RULES.iter().find_map(|&(trigger, reading)| {
-        let is_selected = match trigger {
-            Prefix(starts) => {
-                starts.iter().any(|start| start.as_bytes()[0] == first && text.starts_with(start))
-            }
-            Suffix(ends) => ends.iter().any(|end| text.ends_with(end)),
-            AfterNumber(labels) => {
-                after_number.is_some_and(|rest| labels.iter().any(|label| rest.starts_with(label)))
-            }
-            _ => false,
-        };
-        match reading {
-            _ if !is_selected => None,
-            Always(evidence) => Some(evidence),
-            With(texts, evidence) => has_any(text, texts).then_some(evidence),
-            By(read) => read(text),
-        }
+/// Returns what a line, without its indentation, says about a failure. `rules` has a bit for each
+/// of [`triggers`] that the line matches.
+pub(super) fn read(text: &str, rules: ReaderSet) -> Option<Evidence> {
+    let rest = successors(Some(rules), |rules| Some(rules & rules.wrapping_sub(1)));
+    let mut selected = rest.map_while(|rules| RULES.get(rules.trailing_zeros() as usize));
+    selected.find_map(|&(_, reading)| match reading {
+        Always(evidence) => Some(evidence),
+        With(texts, evidence) => has_any(text, texts).then_some(evidence),
+        By(read) => read(text),
     })
 }
 
@@ -152,51 +155,26 @@ fn has_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| text.contains(word))
 }
 
-fn maven(text: &str) -> Option<Evidence> {
-    const UNRESOLVED: &[&str] = &[
-        "not resolve dependencies",
-        "not be resolved",
-        "Non-resolvable ",
-        "Unable to find artifact",
-    ];
-    let text = text["[ERROR] ".len()..].trim_ascii_start();
-    let is_unresolved = || has_any(text, UNRESOLVED);
-    if let Some(goal) = text.strip_prefix("Failed to execute goal ") {
-        // The goal is `group:plugin:version:goal`.
-        let plugin = goal.split([':', ' ']).nth(1).unwrap_or_default();
-        let checks = is_lint(plugin) || has_any(plugin, &["license", "format"]);
-        let cause = if has_any(
-            goal,
-            &[
-                "Compilation failure",
-                "Compilation failed",
-                "CompileFailed",
-                "Fatal error compiling",
-            ],
-        ) {
-            Some(Compilation)
-        } else if has_any(goal, &["test failures", "There was a timeout", "forked VM terminated"]) {
-            Some(Tests)
-        } else if is_unresolved() {
-            Some(Dependencies)
-        } else if has_any(plugin, &["exec-maven", "frontend-maven", "antrun"]) {
-            return Some(Evidence::WrappedFailure);
-        } else if goal.ends_with(':') && has_any(plugin, &["surefire", "failsafe"]) {
-            Some(Tests)
-        } else {
-            // `Execution ... of goal ... failed` is a crash of the plugin, and not its finding.
-            (checks && !goal.contains(" of goal ")).then_some(Lint)
-        };
-        Some(Statement(cause))
-    } else if text.starts_with("The build could not read ") {
-        Some(Statement(None))
-    } else if text.starts_with("Plugin ") || text.starts_with("Failed to resolve ") {
-        is_unresolved().then_some(Statement(Some(Dependencies)))
-    } else if text.starts_with("Non-resolvable ") || text.starts_with("Unresolveable ") {
-        Some(Detail(Dependencies))
+/// Reads `[ERROR] Failed to execute goal group:plugin:version:goal (id) on project a: why`.
+fn maven_goal(text: &str) -> Option<Evidence> {
+    let goal = text.cut(" goal ")?.1;
+    let plugin = goal.split([':', ' ']).nth(1)?;
+    let cause = if has_any(goal, &["Compilation fail", "CompileFailed", "Fatal error compiling"]) {
+        Some(Compilation)
+    } else if has_any(goal, &["test failures", "There was a timeout", "forked VM terminated"]) {
+        Some(Tests)
+    } else if has_any(goal, UNRESOLVED) {
+        Some(Dependencies)
+    } else if has_any(plugin, &["exec-maven", "frontend-maven", "antrun"]) {
+        return Some(Evidence::WrappedFailure);
+    } else if goal.ends_with(':') && has_any(plugin, &["surefire", "failsafe"]) {
+        Some(Tests)
     } else {
-        text.starts_with("[Help 1] ").then_some(Evidence::StatementEnd)
-    }
+        let checks = is_lint(plugin) || has_any(plugin, &["license", "format"]);
+        // `Execution ... of goal ... failed` is a crash of the plugin, and not its finding.
+        (checks && !goal.contains(" of goal ")).then_some(Lint)
+    };
+    Some(Statement(cause))
 }
 
 fn gradle_task(text: &str) -> Option<Evidence> {
@@ -245,7 +223,7 @@ fn npm(text: &str) -> Option<Evidence> {
     Some(Error(cause))
 }
 
-/// Reads a summary such as `12 tests, 1 failure` or `Executed 9 tests, with 2 failures`.
+/// Reads a summary such as `12 tests, 1 failure` or `Test Suites: 2 failed, 9 total`.
 fn failures_before_label(text: &str) -> Option<Evidence> {
     let words = || text.split([' ', '(']).filter(|word| !word.is_empty());
     let counts_failures = |(count, label): (&str, &str)| {

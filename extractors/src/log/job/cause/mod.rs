@@ -9,15 +9,20 @@ mod task_names;
 
 pub(super) use evidence::triggers;
 use evidence::{Evidence, is_network_error};
+use task_names::purpose_of_command;
 
 use super::echoed_commands::{Command, Echo};
 use crate::JobFailureCause::{self, Dependencies, Infrastructure, Tests, Timeout};
 use crate::log::Line;
+use crate::log::prefilter::ReaderSet;
 use crate::{DiagnosticKind, Extraction, Totals, Verdict};
 
 /// The most lines from an error to the end of its step. Tools print a stack trace or advice after
 /// the error that stops them, but an error further back was survived.
 const NEAR_LINES: u64 = 40;
+
+/// The length beyond which no more of a step's script is kept.
+const MAX_SCRIPT_BYTES: usize = 1 << 16;
 
 /// How one of a job's steps ended, as the service tells it.
 #[derive(Clone, Copy)]
@@ -46,10 +51,6 @@ struct Seen<T> {
 struct Step {
     /// The numbers of results, diagnostics and failed tests that came before the step.
     earlier: (usize, usize, u64),
-    /// What the step's script is for, if it has one purpose.
-    purpose: Option<JobFailureCause>,
-    /// What the last command that a shell traced is for.
-    traced_purpose: Option<JobFailureCause>,
     /// The last closing statement. Its cause is `None` if it is not one that we name.
     statement: Option<Seen<Option<JobFailureCause>>>,
     error: Option<Seen<JobFailureCause>>,
@@ -60,6 +61,10 @@ struct Step {
 #[derive(Default)]
 pub(in crate::log) struct CauseFinder {
     step: Step,
+    /// The current step's script, with `;` between its lines.
+    script: String,
+    /// The last command that a shell traced in the current step.
+    traced: String,
     /// Whether the service echoes each command after `$ `, as Travis and GitLab do.
     echoes_commands: bool,
     /// The cause of the first failed step, once a step has failed.
@@ -69,10 +74,14 @@ pub(in crate::log) struct CauseFinder {
 }
 
 impl CauseFinder {
-    /// Records any evidence on a line.
-    pub(super) fn read_line(&mut self, Line { text, number: line, .. }: Line<'_>) {
+    /// Records any evidence on a line. `rules` has a bit for each of [`triggers`] that it matches.
+    pub(super) fn read_line(
+        &mut self,
+        Line { text, number: line, .. }: Line<'_>,
+        rules: ReaderSet,
+    ) {
         let step = &mut self.step;
-        let Some(evidence) = evidence::read(text.trim_ascii_start()) else { return };
+        let Some(evidence) = evidence::read(text.trim_ascii_start(), rules) else { return };
         // A failed download is the network's fault if the same line says so.
         let refined = |cause| match cause {
             Dependencies if is_network_error(text) => Infrastructure,
@@ -114,18 +123,27 @@ impl CauseFinder {
 
     /// Records a command that the log echoes.
     pub(super) fn read_command(&mut self, command: Command<'_>, found: &Extraction) {
-        let purpose = || task_names::purpose_of_command(command.text);
+        let Self { script, traced, .. } = self;
         match command.echo {
             Echo::Prompt if self.echoes_commands => {
-                self.step = Step { purpose: purpose(), ..Step::after(found) };
+                self.start_step(found);
+                self.script.push_str(command.text);
             }
-            Echo::FirstLineOfScript => self.step.purpose = purpose(),
+            Echo::FirstLineOfScript => command.text.clone_into(script),
             // Any line of a script can be the one that fails.
-            Echo::LaterLineOfScript => _ = self.step.purpose.take_if(|p| Some(*p) != purpose()),
-            Echo::Trace => self.step.traced_purpose = purpose(),
+            Echo::LaterLineOfScript if script.len() > MAX_SCRIPT_BYTES => {}
+            Echo::LaterLineOfScript => script.extend([";", command.text]),
+            Echo::Trace => command.text.clone_into(traced),
             // A command that no tool echoes may follow.
             Echo::Prompt | Echo::Tool => {}
         }
+    }
+
+    fn start_step(&mut self, found: &Extraction) {
+        let earlier = (found.results.len(), found.diagnostics.len(), found.totals.failed);
+        self.step = Step { earlier, ..Step::default() };
+        self.script.clear();
+        self.traced.clear();
     }
 
     /// Ends the current step on line `line`. `found` must have all of the step's results.
@@ -135,17 +153,15 @@ impl CauseFinder {
             StepEnd::PassedAfterAll => return self.failure = self.earlier_failure,
             StepEnd::Passed => None,
             StepEnd::Last { .. } if self.failure.is_some() => None,
-            StepEnd::Last { status } => Some(self.step.cause(None, status, line, found)),
-            StepEnd::Failed { command, status } => {
-                Some(self.step.cause(command, status, line, found))
-            }
+            StepEnd::Last { status } => Some(self.cause(None, status, line, found)),
+            StepEnd::Failed { command, status } => Some(self.cause(command, status, line, found)),
         };
         self.earlier_failure = self.failure;
         // Later failures are often the first one's effects. Failed tests stand on their own.
         if self.failure.is_none() || (self.failure, cause) == (Some(None), Some(Some(Tests))) {
             self.failure = cause;
         }
-        self.step = Step::after(found);
+        self.start_step(found);
     }
 
     /// Returns why the job failed, supposing that it did. Where no service says that a step failed,
@@ -157,15 +173,8 @@ impl CauseFinder {
             None => step.tests_failed(found).then_some(Tests),
         })
     }
-}
 
-impl Step {
-    fn after(found: &Extraction) -> Self {
-        let earlier = (found.results.len(), found.diagnostics.len(), found.totals.failed);
-        Self { earlier, ..Self::default() }
-    }
-
-    /// Returns why this step failed, given that it did, on line `end`.
+    /// Returns why the current step failed, given that it did, on line `end`.
     fn cause(
         &self,
         command: Option<&str>,
@@ -180,22 +189,24 @@ impl Step {
             Some(137) => return Some(Infrastructure),
             _ => {}
         }
-        let error = self.error.filter(|seen| is_near(seen.line, end)).map(|seen| seen.value);
-        let tests_failed = self.tests_failed(found);
+        let error = self.step.error.filter(|seen| is_near(seen.line, end)).map(|seen| seen.value);
+        let tests_failed = self.step.tests_failed(found);
         // A statement far from the end of a failed run is the output of one of its tests.
-        match self.statement.filter(|seen| !tests_failed || is_near(seen.line, end)) {
+        match self.step.statement.filter(|seen| !tests_failed || is_near(seen.line, end)) {
             Some(Seen { value: None, .. }) => error.filter(|&cause| cause == Infrastructure),
             Some(Seen { value, .. }) => value,
             None if tests_failed => Some(Tests),
             None => {
                 // The shell's statuses for a command that it could not start.
                 let has_run = !matches!(status, Some(126 | 127));
-                let purpose = command.map_or(self.purpose, task_names::purpose_of_command);
-                error.or(purpose.or(self.traced_purpose).filter(|_| has_run))
+                let purpose = purpose_of_command(command.unwrap_or(&self.script));
+                error.or(purpose.or_else(|| purpose_of_command(&self.traced)).filter(|_| has_run))
             }
         }
     }
+}
 
+impl Step {
     /// Returns whether a test of this step crashed its runner, or failed and was not retried.
     fn tests_failed(&self, found: &Extraction) -> bool {
         let (results, diagnostics, failed) = self.earlier;
