@@ -69,12 +69,12 @@ impl FileKind {
         let (text, ..) = prolog.encoding.decode(head);
         let start = text.trim_start().get(..14).unwrap_or_default();
         match (self, prolog.root.as_deref()) {
+            _ if is_json_log(head) => None,
             (Self::Other(what), _) => Some(what),
             (Self::Csv, _) => Some(TABLE),
-            _ if self.is_json() || json::is_only_json(&text) => Some(JSON),
+            _ if self.is_json() || json::is_json(head) => Some(JSON),
             _ if start.eq_ignore_ascii_case("<!doctype html") => Some(HTML),
             (_, Some(root)) if root.eq_ignore_ascii_case("html") => Some(HTML),
-            (_, Some(_)) if start.starts_with("<?xml") => Some("XML"),
             _ if is_binary(&text) => Some("a binary file"),
             _ => is_table(&text).then_some(TABLE),
         }

@@ -32,7 +32,7 @@ pub(super) fn run(args: &Args, console: &Console) -> Result<(), Error> {
                     let message = failure.message.take().filter(|_| args.messages);
                     failure.message = message.map(|message| mask(&message).into_owned());
                 }
-                console.result(&[&item], || report::extraction(&item.file, &item.extraction))?
+                console.result(&[&item], || report::extraction(&item.file, &item.extraction))?;
             }
             Err(error) if console.is_capturing() => return Err(error.into()),
             Err(error) => {

@@ -4,6 +4,7 @@ mod build_numbers_from_logs;
 mod history_from_jobs;
 mod known_answer_inputs;
 
+mod allure_and_json_reports;
 mod auto_policy;
 mod code_changes;
 mod coverage;

@@ -17,7 +17,7 @@ pub enum ReportError {
     /// The file is neither a log nor a report of a supported format. Holds what it is.
     #[error(
         "not a test report or a log: it is {0}, in no supported format; name a console log, \
-         or a report in JUnit XML, CTRF, Allure or another supported format"
+         or a report such as JUnit XML, CTRF or Allure's results"
     )]
     OtherFormat(String),
     /// A report in JSON or CSV is malformed or cut off. Holds the cause.

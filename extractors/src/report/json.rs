@@ -85,13 +85,21 @@ pub(crate) fn is_document(head: &[u8], kind: FileKind) -> bool {
     }
 }
 
-/// Returns whether a file's first bytes hold nothing but JSON objects or arrays.
-pub(crate) fn is_only_json(head: &str) -> bool {
+/// Returns whether a file's first bytes hold nothing but JSON objects or arrays, of which the last
+/// may be cut off.
+fn is_only_json(head: &str) -> bool {
     // The head may end inside a character.
     let text = head.trim_start().trim_end_matches(char::REPLACEMENT_CHARACTER);
-    let may_go_on = head.len() as u64 >= HEAD_BYTES / 4 || text.starts_with("{");
     let error = || values::<IgnoredAny>(text).find_map(Result::err);
-    text.starts_with(['{', '[']) && error().is_none_or(|error| error.is_eof() && may_go_on)
+    text.starts_with(['{', '[']) && error().is_none_or(|error| error.is_eof())
+}
+
+/// Returns whether a file with these first bytes is clearly JSON. A few characters, such as `[1`,
+/// could be the start of a log.
+pub(crate) fn is_json(head: &[u8]) -> bool {
+    let text = decode(head);
+    let has_whole_value = || values::<IgnoredAny>(&text).next().is_some_and(|value| value.is_ok());
+    is_only_json(&text) && (head.len() as u64 >= HEAD_BYTES || has_whole_value())
 }
 
 /// Extracts the results from a JSON report, or from several of one format that are concatenated.

@@ -103,9 +103,16 @@ impl Parser for OpenTestReporting {
     fn finish(self: Box<Self>, report: &mut ReportBuilder) -> bool {
         // The results of the tests in each outermost class.
         let mut classes: HashMap<usize, Vec<usize>> = HashMap::default();
-        for node in &self.nodes {
+        // Some writers mark every node around a failed test as failed too.
+        let mut holds_failure = vec![false; self.nodes.len()];
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if let Some(parent) = node.parent {
+                holds_failure[parent] |= holds_failure[index] || node.failure.is_some();
+            }
+        }
+        for (node, holds_failure) in self.nodes.iter().zip(holds_failure) {
             let index = report.results.len();
-            self.add(node, report);
+            self.add(node, holds_failure, report);
             if report.is_past_limit() {
                 return true;
             }
@@ -144,7 +151,7 @@ impl OpenTestReporting {
 
     /// Adds a node's result or diagnostic, if it has one. A class or method that failed or was
     /// skipped before any of its tests started is one result, since the tests are not listed.
-    fn add(&self, node: &Node, report: &mut ReportBuilder) {
+    fn add(&self, node: &Node, holds_failure: bool, report: &mut ReportBuilder) {
         let is_test = node.is_test.unwrap_or(!node.has_children);
         let verdict = match node.status.as_deref() {
             Some("SUCCESSFUL") => Verdict::Passed,
@@ -168,7 +175,7 @@ impl OpenTestReporting {
             result.seconds = node.seconds;
             node.failure.iter().for_each(|parts| parts.add_to(&mut result));
             report.add(result, None);
-        } else if verdict == Verdict::Failed {
+        } else if verdict == Verdict::Failed && (!holds_failure || node.is_test.is_some()) {
             report.suite_failed(node.class.as_deref().unwrap_or(&node.name));
         }
     }

@@ -20,6 +20,7 @@ mod open_test_reporting;
 mod other_runners;
 mod property_based;
 mod repeated_runs;
+mod report_detection;
 mod report_durations;
 mod report_environments;
 mod report_names;

@@ -8,7 +8,7 @@ use crate::common::text_table::sanitize_for_terminal;
 /// Formats a file's totals, then each of its results, then its diagnostics.
 pub fn extraction(file: &str, extraction: &Extraction) -> String {
     let formats = match &extraction.formats[..] {
-        [] => "no test runner found".to_owned(),
+        [] => "found no test runner's output".to_owned(),
         formats => formats.join(", "),
     };
     let incomplete = if extraction.complete { "" } else { ", incomplete" };

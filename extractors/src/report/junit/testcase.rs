@@ -149,9 +149,7 @@ impl TestCase {
             flaky: (self.failed_before || self.is_marked_flaky) && verdict == Verdict::Passed,
             ..TestResult::of_case("", "", verdict, Granularity::Case)
         };
-        if let Some(parts) = self.failure.finish() {
-            parts.add_to(&mut result);
-        }
+        self.failure.add_to(&mut result, self.reporter);
         report.add(result, self.duration.as_deref());
         report.count_bytes(size_of::<Case>() + TABLE_BYTES);
         Case { index, ..self.details }

@@ -24,7 +24,8 @@ cd ../playwright || exit
 quietly "$NODE_PATH/.bin/playwright" test
 gather allure-playwright-results.json allure-results/*-result.json
 gather ctrf-playwright.json ctrf/ctrf-report.json
-save allure-playwright-junit.xml <report.xml
+# `save` would replace the host names, which are the projects.
+sed "s|$work|/build|g" report.xml >"$out/allure-playwright-junit.xml"
 
 cd ../jest || exit
 NODE_PATH+=:$tools/node/node_modules

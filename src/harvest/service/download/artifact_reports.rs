@@ -91,6 +91,33 @@ mod tests {
     use super::*;
 
     #[test]
+    fn json_reports_are_archived_and_other_json_is_not() {
+        let id = "1884b871-44ad-4e62-aad1-5e5e03661960";
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (name, text) in [
+            (&*format!("{id}-result.json"), r#"{"name": "a"}"#),
+            (&format!("{id}-attachment.xml"), "<testsuite/>"),
+            ("out.json", r#"{"reportFormat": "CTRF"}"#),
+            ("package.json", r#"{"name": "tests"}"#),
+        ] {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open_for(folder.path(), "p").unwrap();
+        let limit = UnpackLimit::new(1 << 20, 0);
+        let files = archive_reports(
+            zip.finish().unwrap(),
+            &Artifact::default(),
+            &store,
+            &TokenMask::default(),
+            &limit,
+        );
+        let names: Vec<_> = files.unwrap().unwrap().into_iter().map(|file| file.name).collect();
+        assert_eq!(names, [&format!("artifact-0/{id}-result.json"), "artifact-0/out.json"]);
+    }
+
+    #[test]
     fn the_cap_is_on_all_reports_together_as_they_unpack() {
         let report = format!("<testsuite>{}</testsuite>", " ".repeat(10_000));
         let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
