@@ -50,8 +50,8 @@ pub enum LossKind {
     FlakyMarks,
     /// Which results were inferred.
     InferredMarks,
-    /// Which jobs must not be scored, since their lists of tests are not complete.
-    UnscoredMarks,
+    /// Jobs that must not be scored, since their lists of tests are not complete.
+    UnscoredJobs,
     /// Why each test failed.
     FailureCauses,
     /// Jobs that name no test, and so have no row.
@@ -87,7 +87,7 @@ const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
     LossKind::Modules,
     LossKind::FlakyMarks,
     LossKind::InferredMarks,
-    LossKind::UnscoredMarks,
+    LossKind::UnscoredJobs,
     LossKind::FailureCauses,
     LossKind::AcceptedFailures,
 ];
@@ -158,13 +158,13 @@ impl LossKind {
         let results = |has: fn(&TestResult) -> bool| {
             all_jobs.clone().flat_map(|job| &job.results).filter(|result| has(result)).count()
         };
-        let has_run = |job: &Job| job.candidates().next().is_some();
+        let is_skipped = |job: &Job| job.test_list.is_scored() && job.candidates().next().is_none();
         match self {
             Self::Variants if is_default_only => 0,
             Self::Variants => history.variants().len(),
             Self::JobsOfBuilds => by_build.filter(|jobs| jobs.len() > 1).count(),
             Self::SkippedResults => results(|result| !result.is_candidate()),
-            Self::SkippedBuilds => by_build.filter(|jobs| !jobs.iter().any(has_run)).count(),
+            Self::SkippedBuilds => by_build.filter(|jobs| jobs.iter().all(is_skipped)).count(),
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::CodeChanges => builds(|build| build.change.is_some()),
@@ -184,9 +184,7 @@ impl LossKind {
             Self::Modules => tests(|test| test.module.is_some()),
             Self::FlakyMarks => results(|result| result.flaky),
             Self::InferredMarks => results(|result| result.inferred),
-            Self::UnscoredMarks => {
-                jobs(|job| !job.test_list.is_scored() && !job.results.is_empty())
-            }
+            Self::UnscoredJobs => jobs(|job| !job.test_list.is_scored() && !job.results.is_empty()),
             Self::FailureCauses => all_jobs.clone().map(|job| job.failures.len()).sum(),
             Self::EmptyJobs => jobs(|job| job.results.is_empty() && job.deferred.is_empty()),
             Self::CaseCounts => results(|result| result.count().is_some()),
@@ -232,12 +230,8 @@ impl LossKind {
             Self::Suites => ("test", "left out which part is the suite in the name of {}"),
             Self::Modules => ("test", "left out the module of {}"),
             Self::FlakyMarks => ("result", "left out the flaky mark of {}"),
-            Self::InferredMarks => {
-                ("inferred result", "wrote {} as if observed; --observed-only leaves them out")
-            }
-            Self::UnscoredMarks => {
-                ("job", "wrote {} whose list of tests is not complete, and should not be scored")
-            }
+            Self::InferredMarks => ("inferred result", "left out the mark of {}"),
+            Self::UnscoredJobs => ("job", "left out {} whose list of tests is not complete"),
             Self::FailureCauses => ("result", "left out the cause of failure of {}"),
             Self::EmptyJobs => ("job", "left out {} with no named test; see --format jobs"),
             Self::CaseCounts => ("result", "left out the count of cases in {}"),

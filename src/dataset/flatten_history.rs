@@ -5,9 +5,15 @@ use failfirst_engine::history::{BuildId, History, Job};
 use failfirst_engine::prioritize::VariantUnion;
 use jiff::Timestamp;
 
-/// Returns the jobs in which a test ran. Most formats have no way to say "skipped".
+/// Returns the jobs that may be scored. No published format can mark the others, so its tools would
+/// score an order of a list that holds little but failures.
+pub(super) fn scored_jobs(history: &History) -> impl Iterator<Item = &Job> {
+    history.jobs().iter().filter(|job| job.test_list.is_scored())
+}
+
+/// Returns the scored jobs in which a test ran. Most formats have no way to say "skipped".
 pub(super) fn jobs_that_ran(history: &History) -> Vec<&Job> {
-    history.jobs().iter().filter(|job| job.candidates().next().is_some()).collect()
+    scored_jobs(history).filter(|job| job.candidates().next().is_some()).collect()
 }
 
 /// Merges each build's jobs into one job, which has the union of their tests.

@@ -206,7 +206,7 @@ fn read_pairs(
 /// Writes a history in RTPTorrent's format: a folder with the table of test results and the map
 /// from jobs to commits or, if `out` ends in `.csv`, the table alone.
 fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Losses, FileError> {
-    let builds: Vec<BuildId> = history.jobs().iter().map(|job| job.build).collect();
+    let builds: Vec<BuildId> = flatten_history::scored_jobs(history).map(|job| job.build).collect();
     let ids = flatten_history::own_numbers(history, &builds)
         .filter(|numbers| numbers.is_sorted_by(|one, other| one < other))
         .unwrap_or_else(|| flatten_history::new_numbers(&builds));
@@ -231,7 +231,7 @@ fn write(&ExportRequest { history, out, .. }: &ExportRequest<'_>) -> Result<Loss
 
 fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
     let mut table = TableWriter::csv(path, FIELDS, b',')?;
-    for (job, &id) in history.jobs().iter().zip(ids) {
+    for (job, &id) in flatten_history::scored_jobs(history).zip(ids) {
         for (result, index) in job.results.iter().zip(0..) {
             // The format has no verdict column, so the counts must show a skip.
             let is_skipped = result.verdict == Verdict::Skipped;
@@ -253,7 +253,7 @@ fn write_results(history: &History, ids: &[i64], path: &Path) -> Result<(), File
 
 fn write_commits(history: &History, ids: &[i64], path: &Path) -> Result<(), FileError> {
     let mut table = TableWriter::csv(path, COMMIT_FIELDS, b',')?;
-    for (job, &id) in history.jobs().iter().zip(ids) {
+    for (job, &id) in flatten_history::scored_jobs(history).zip(ids) {
         if let Some(commit) = &history.build(job.build).commit {
             table.write(&[Cell::Integer(id), Cell::Text(commit)])?;
         }

@@ -46,6 +46,10 @@ pub struct Schedule {
     /// Whether the store has an earlier run of this job's variant (its configuration, such as
     /// `linux-jdk17`).
     pub(super) has_history: bool,
+    /// Whether the schedule lacks most of the job's tests, since its earlier runs named only their
+    /// failures. A runner would start with the others, taking them for new.
+    #[serde(default)]
+    pub(super) is_partial: bool,
     moves_cases: bool,
 }
 
@@ -78,6 +82,7 @@ pub(super) struct Scheduler<'a> {
     pub(super) variant: VariantId,
     pub(super) is_ranked: bool,
     pub(super) is_listed: bool,
+    pub(super) is_partial: bool,
     pub(super) knows_change: bool,
 }
 
@@ -97,6 +102,7 @@ impl Scheduler<'_> {
             shard: assignment.as_ref().map(|assignment| assignment.shard),
             is_listed: self.is_listed,
             is_ranked: self.is_ranked,
+            is_partial: self.is_partial,
             has_history: self.orderer.current_tests(self.variant).is_some(),
             moves_cases: self.runner.moves_cases,
             ..Schedule::default()

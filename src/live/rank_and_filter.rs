@@ -54,8 +54,9 @@ impl Order {
         }
 
         let mut ordered = OrderOutcome::default();
-        let is_partial = orderer.current_tests(list.variant).is_some_and(CurrentTests::is_partial);
-        if is_partial && self.tests.is_none() && self.runner.is_none() {
+        let current = orderer.current_tests(list.variant);
+        let is_partial = self.tests.is_none() && current.is_some_and(CurrentTests::is_partial);
+        if is_partial && self.runner.is_none() {
             ordered.warnings.push(ONLY_FAILURES.to_owned());
         }
         let names = orderer.names();
@@ -78,11 +79,19 @@ impl Order {
         };
         let elsewhere = ranked.extract_if(.., is_elsewhere).map(|line| line.step.test).collect();
 
+        if is_partial && budget.is_limited() {
+            ordered.warnings.push(
+                "the budget is ignored, since the variant's jobs do not name their passing tests"
+                    .to_owned(),
+            );
+        }
         let is_ranked = !has_nothing_to_rank_by(&orderer, build);
         if is_ranked || self.selector.is_some() && build.coverage.is_some() {
             if orderer.current_tests(list.variant).is_none() && !orderer.is_empty() {
                 ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
             }
+            // A budget would leave out tests that have failed, and run all the unknown ones.
+            let budget = if is_partial { TestBudget::default() } else { budget.clone() };
             match apply_budget(&budget, &mut ranked) {
                 Ok(warning) => ordered.warnings.extend(warning),
                 Err(refusal) => ordered.refusal = Some(refusal),
@@ -97,6 +106,7 @@ impl Order {
                 variant: list.variant,
                 is_ranked,
                 is_listed: self.tests.is_some(),
+                is_partial,
                 knows_change: build.change.is_some(),
             };
             scheduler.schedule(&ranked, assignment, elsewhere)

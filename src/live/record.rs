@@ -196,7 +196,7 @@ impl Record {
         // Two runs are retries only if they have one commit, and no other job can share their name.
         // Otherwise each is marked with its results' hash.
         let run = file.sha256.clone().filter(|_| commit.is_none() || keys.may_share_name);
-        let source_tests = checkout.and_then(|checkout| source_tests(recorded, checkout));
+        let source_tests = self.source_tests(recorded, checkout);
         let mut record = JobRecord {
             source_tests: source_tests.map(|tests| store.add_source_tests(&tests)).transpose()?,
             build: BuildRecord { commit, ..keys.build.clone() },
@@ -214,6 +214,26 @@ impl Record {
         // Parquet stores nothing finer than microseconds.
         record.started_at = Timestamp::now().round(Unit::Microsecond).ok();
         Ok((store.update_job(record, None)?, is_partial || !recorded.deferred.is_empty()))
+    }
+
+    /// Lists the test files and classes of the job's commit, if the job names no passing test. With
+    /// no checkout given, the working folder serves if it has the commit that the CI service names.
+    fn source_tests(
+        &self,
+        recorded: &RecordedResults,
+        checkout: Option<&Checkout>,
+    ) -> Option<Vec<SourceTest>> {
+        let files = &recorded.extractions;
+        if files.iter().flat_map(|file| &file.results).any(|result| !result.partial) {
+            return None;
+        }
+        let has_commit =
+            |repo: &Repo| self.job.keys.build.commit.iter().any(|id| repo.find_by_id(id).is_some());
+        let checkout = checkout.cloned().or_else(|| Checkout::here(has_commit))?;
+        let runners: Vec<_> =
+            files.iter().flat_map(|file| &file.job.runners).map(String::as_str).collect();
+        let repo = Repo::open(&checkout.path).ok()?;
+        TestLister::new(&repo).list(repo.head().ok()?, &runners).ok()
     }
 
     /// Indexes the recorded job, stores its build's code change, and trains the default policy on
@@ -255,18 +275,6 @@ impl Record {
         }
         PolicyTrainer::train_default(&index, progress).map(drop)
     }
-}
-
-/// Lists the test files and classes of the checked-out commit, if the job names no passing test.
-fn source_tests(recorded: &RecordedResults, checkout: &Checkout) -> Option<Vec<SourceTest>> {
-    let files = &recorded.extractions;
-    if files.iter().flat_map(|file| &file.results).any(|result| !result.partial) {
-        return None;
-    }
-    let runners: Vec<_> =
-        files.iter().flat_map(|file| &file.job.runners).map(String::as_str).collect();
-    let repo = Repo::open(&checkout.path).ok()?;
-    TestLister::new(&repo).list(repo.head().ok()?, &runners).ok()
 }
 
 /// Converts parsed logs and reports to the form that the store keeps, each with its path relative

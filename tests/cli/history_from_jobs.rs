@@ -133,7 +133,7 @@ fn granularity_depends_on_the_runner_unless_it_is_given() {
         sandbox.dataset("test"),
         ["m::t", "org.example.PageTest::renders[a.html]", "org.example.PageTest::renders[b (old)]"]
     );
-    assert_eq!(sandbox.fates()[0], "1/java too-coarse");
+    assert_eq!(sandbox.fates()[0], "1/java used");
 }
 
 #[test]
@@ -167,22 +167,6 @@ fn a_crash_that_the_runner_blames_on_a_class_fails_it_with_or_without_reports() 
 }
 
 #[test]
-fn a_job_that_names_only_failures_or_totals_is_set_aside_with_advice() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("logs/1/quiet/job.log", fixture("nunit2.log"))
-        .write("logs/1/red/job.log", maven("A! B!"));
-    sandbox
-        .write(
-            "logs/1/sums/job.log",
-            "Results :\nTests run: 4, Failures: 0, Errors: 0, Skipped: 0\n",
-        )
-        .run("harvest logs");
-    assert_eq!(sandbox.fates(), ["1/quiet only-failures", "1/red used", "1/sums only-totals"]);
-    assert!(sandbox.run("stats").1.contains("keep its XML reports"));
-}
-
-#[test]
 fn a_job_with_no_tests_splits_no_variant() {
     let sandbox = Sandbox::new();
     for build in 1..=2 {
@@ -212,49 +196,6 @@ fn jobs_that_lie_together_are_told_apart_or_named() {
         ["1 openjdk11", "1 openjdk8", "2 mac", "4 linux", "4 windows"]
     );
     assert!(sandbox.fates().contains(&"3/. several-jobs".to_owned()));
-}
-
-#[test]
-fn a_run_that_does_not_name_each_test_stays_out() {
-    let sandbox = Sandbox::new();
-    for (variant, log) in [
-        ("files", "pytest.log"),
-        ("gradle", "gradle.log"),
-        ("packages", "go.log"),
-        ("quiet", "pytest-quiet.log"),
-        ("verbose", "minitest-verbose.log"),
-    ] {
-        sandbox.write(&format!("logs/1/{variant}/job.log"), fixture(log));
-    }
-    assert_eq!(sandbox.dataset("variant"), ["verbose"; 10]);
-    let reasons =
-        ["files too-coarse", "gradle only-failures", "packages too-coarse", "quiet only-failures"];
-    assert_eq!(sandbox.fates()[..4], reasons.map(|reason| format!("1/{reason}")));
-    assert!(sandbox.read("audit.json").contains("go test -v"));
-
-    // Files and packages are whole suites. Go does not say how many tests a package has.
-    sandbox.run("export --granularity suite --out suites.csv");
-    let rows = sandbox.columns("suites.csv", "variant test count failures");
-    assert!(rows.contains(&"files tests.test_cart 10 3".to_owned()), "{rows:?}");
-    assert!(rows.contains(&"packages example.org/shop/money  0".to_owned()), "{rows:?}");
-    assert!(!rows.iter().any(|row| row.starts_with("gradle") || row.starts_with("quiet")));
-}
-
-#[test]
-fn a_run_that_names_no_tests_leaves_the_job_s_other_runs() {
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "logs/1/job.log",
-        maven("A") + &fixture("jest.log") + "\n" + &fixture("mocha-dot.log"),
-    );
-    let rows = sandbox.dataset("test verdict");
-    assert!(
-        rows[0] == "a.A passed" && rows[1..].iter().all(|row| row.ends_with(" failed")),
-        "{rows:?}"
-    );
-    assert!(rows.contains(&"test/cart.test.js::Cart totals failed".to_owned()), "{rows:?}");
-    assert_eq!(sandbox.fates().len(), 1);
-    assert!(sandbox.read("audit.json").contains("a test run that does not name its passing tests"));
 }
 
 #[test]

@@ -44,4 +44,6 @@ mod stats_command;
 mod support;
 mod test_identity;
 mod time_oracle_upper_bound;
+mod unnamed_passes;
+mod why_failed;
 mod xml_report_inputs;

@@ -150,6 +150,8 @@ pub struct VariantOutcomes {
     /// The tests that did not run, because either the replay's budget or the real CI job's left
     /// them out.
     pub left_out: Vec<TestId>,
+    /// Whether CI ran other tests too, whose names are unknown.
+    pub is_partial: bool,
 }
 
 impl VariantOutcomes {
@@ -171,8 +173,12 @@ impl VariantOutcomes {
     fn of(Executed { variant, cycle, order, ran, .. }: &Executed<'_>) -> Option<Self> {
         let mut did_run = vec![false; ran.len()];
         order.iter().zip(ran).for_each(|(&index, &ran)| did_run[index] = ran);
-        let mut outcomes =
-            Self { variant: (*variant)?, ran: Vec::new(), left_out: cycle.deferred.clone() };
+        let mut outcomes = Self {
+            variant: (*variant)?,
+            ran: Vec::new(),
+            left_out: cycle.deferred.clone(),
+            is_partial: cycle.test_list == TestList::Partial,
+        };
         for ((&test, actual), ran) in cycle.tests.iter().zip(cycle.results()).zip(did_run) {
             if ran {
                 outcomes.ran.push((test, RunResult::of(actual)))

@@ -38,6 +38,7 @@ impl RunPlan {
     /// Likely failures get an early run of their own only where the runner cannot start with them.
     pub(super) fn unchecked(schedule: &Schedule, last: &LastRun, reordering: Reordering) -> Self {
         let needs_preview = reordering == Reordering::None
+            || schedule.is_partial
             || reordering == Reordering::Partial && !schedule.failing().is_empty();
         Self {
             preview: if needs_preview { choose_preview(schedule, last, &[]) } else { Vec::new() },
@@ -106,6 +107,7 @@ fn reason_not_to_order(schedule: &Schedule, reordering: Reordering) -> Option<St
         _ if !schedule.is_ranked || schedule.units.is_empty() => {
             "the store has no results for this job's tests"
         }
+        _ if schedule.is_partial => "the store names only the tests that have failed",
         Reordering::None if schedule.selection(RunMode::Usual).suspects.is_empty() => {
             "none of the first tests has failed before"
         }

@@ -48,12 +48,19 @@ impl<'a> TestLookup<'a> {
             .or_else(|| self.in_source_file(line))
             .or_else(|| self.find_dotted(line))
             .or_else(|| self.map(&self.by_case, |test| test.case.as_deref()).get(line).cloned())
-            .or_else(|| self.enclosing_suite(line));
+            .or_else(|| self.enclosing_suite(line))
+            .or_else(|| self.class_without_package(line));
         found.unwrap_or_default()
     }
 
     fn cases_of(&self, suite: &str) -> Option<Vec<usize>> {
         self.map(&self.by_suite, |test| test.suite.as_deref()).get(suite).cloned()
+    }
+
+    /// Finds a JVM class that the history names without its package, as Gradle's log does.
+    fn class_without_package(&self, line: &str) -> Option<Vec<usize>> {
+        let class = line.split(['#', '$', ':']).next()?.rsplit_once('.')?.1;
+        self.cases_of(class).filter(|_| class.starts_with(char::is_uppercase))
     }
 
     /// Finds the tests in a source file. A path can have more leading folders than the class or

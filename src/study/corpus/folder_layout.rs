@@ -28,6 +28,8 @@ const LIMITS: &str = "limits";
 /// The file that says which of a project's jobs were used, and why the others were not. It is in
 /// the project's folder below `projects/`.
 const AUDIT: &str = "audit.json";
+/// The table of a project's jobs, beside its audit.
+pub(super) const JOBS: &str = "jobs.parquet";
 /// The file that summarizes a project's Parquet results, in its folder below `projects/`.
 pub(super) const CONTENTS: &str = "contents.json";
 /// The error from a project's last mining, in its folder below `projects/`.
@@ -68,6 +70,11 @@ pub(super) fn partition_name(project: &str) -> String {
 /// jobs were used.
 pub(super) fn audit_name(project: &str) -> String {
     format!("{PROJECTS}/{}/{AUDIT}", escaped(project))
+}
+
+/// Returns the path of a project's table of jobs, relative to the corpus.
+pub(super) fn jobs_name(project: &str) -> String {
+    format!("{PROJECTS}/{}/{JOBS}", escaped(project))
 }
 
 impl CorpusFolder {
@@ -150,11 +157,15 @@ impl CorpusFolder {
         OwnedOutputs::with_ledger(&self.root, &[CATALOG], &self.root)
     }
 
-    /// Returns a project's `audit.json` and `results.parquet`, as outputs that are replaced only if
-    /// failfirst wrote them.
+    /// Returns a project's audit, jobs and results, as outputs that are replaced only if failfirst
+    /// wrote them.
     pub(super) fn outputs(&self, name: &str) -> OwnedOutputs {
-        let files = [audit_name(name), partition_name(name)];
-        OwnedOutputs::with_ledger(&self.root, &[&files[0], &files[1]], &self.project(name))
+        let files = [audit_name(name), jobs_name(name), partition_name(name)];
+        OwnedOutputs::with_ledger(
+            &self.root,
+            &files.each_ref().map(String::as_str),
+            &self.project(name),
+        )
     }
 
     /// Returns the folder in which workers share their rate limits.

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use self::Location::{Folder, Service};
 use super::PartitionSummary;
-use super::folder_layout::{CONTENTS, CorpusFolder, audit_name, none_if_missing, partition_name};
+use super::folder_layout::{
+    CONTENTS, CorpusFolder, JOBS, audit_name, jobs_name, none_if_missing, partition_name,
+};
 use crate::assemble::{Assembled, describe_set_aside};
 use crate::common::config::Config;
 use crate::common::files::{
@@ -18,6 +20,7 @@ use crate::common::files::{
 };
 use crate::common::secrets::mask;
 use crate::dataset::export::write_parquet;
+use crate::dataset::jobs_table;
 use crate::error::Error;
 use crate::harvest::service::{FetchOptions, NetworkOptions, RemoteProject};
 use crate::harvest::{self, ServiceSource, Source};
@@ -139,6 +142,8 @@ impl MineProject {
         let staging = StagingFolder::beside(&project_folder.join(CONTENTS))?;
         write_json(&staging.root().join("audit"), &audit)?;
         outputs.replace(&audit_name(name), &staging, "audit")?;
+        jobs_table::write(&audit, &staging.root().join(JOBS))?;
+        outputs.replace(&jobs_name(name), &staging, JOBS)?;
         if audit.jobs_used == 0 {
             return Err(Error::NoUsableJob(describe_set_aside(&audit.reasons, &audit.advice)));
         }

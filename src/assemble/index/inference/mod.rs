@@ -7,7 +7,7 @@
 //! 2. The test files and classes in its commit.
 //! 3. The list of a later job, except in live use.
 //! 4. The list of an earlier job with a few tests fewer.
-//! 5. The tests that failed in the variant's recent jobs.
+//! 5. The tests that failed in the variant's recent jobs, or in another attempt at this job.
 //!
 //! Only the first two depend on neither the job's outcome nor later ones, so only they are scored.
 //! The last teaches a policy that a test has recovered.
@@ -105,7 +105,9 @@ impl<'a> PassInference<'a> {
             results.add_passes(&tests);
             return Ok(kind);
         }
-        let recent = self.recent_failures(job, &earlier)?;
+        let mut attempts = self.nearby(job, position..position + 1, false);
+        attempts.retain(|&(_, other)| self.index.entries[other].retry_key() == job.retry_key());
+        let recent = self.recent_failures(job, &[attempts, earlier].concat())?;
         let renamed = recent.iter().map(|test| find(&test.name, &test.result).unwrap_or(test));
         let mut tests: Vec<_> = renamed.filter(|test| !deferred.contains(&test.name)).collect();
         tests.sort_by_key(|test| &test.name);
@@ -162,14 +164,14 @@ impl<'a> PassInference<'a> {
             .then(|| Arc::new(CandidateList::of_source(tests, job, &self.index.identities))))
     }
 
-    /// Returns the tests that failed in the `earlier` jobs, and that `job` must have run too.
+    /// Returns the tests that failed in the `others`, and that `job` must have run too.
     fn recent_failures(
         &self,
         job: &JobEntry,
-        earlier: &[NearbyJob],
+        others: &[NearbyJob],
     ) -> Result<Vec<MergedResult>, Error> {
         let mut tests = IndexMap::new();
-        for &other in earlier {
+        for &other in others {
             let then = &self.index.entries[other.1].summary;
             if then.totals.failed > 0 {
                 let list = self.list_of(other)?;

@@ -47,19 +47,22 @@ pub(super) struct TestContext {
     pub(super) failing_on_branch: Option<bool>,
     /// How close the test's name is to the build's changed files, if the change is known.
     pub(super) proximity: Option<Proximity>,
+    /// Whether the jobs so far have named only their failures. A test that has not been seen is then
+    /// taken for one that always passed, and not for a new one.
+    pub(super) are_passes_unnamed: bool,
 }
 
 impl TestContext {
     pub(super) fn is_new(&self) -> bool {
-        self.own.runs == 0
+        self.own.runs == 0 && !self.are_passes_unnamed
     }
 
     /// Returns the values of [`FEATURES`]. Each lies roughly between 0 and 1, so one prior variance
     /// suits all.
     pub(super) fn features(&self) -> Features {
         let Self { own, anywhere, builds_since, failing_on_branch, .. } = self;
-        if self.is_new() {
-            return std::array::from_fn(|index| f64::from(index <= 1));
+        if own.runs == 0 {
+            return std::array::from_fn(|index| f64::from(index <= usize::from(self.is_new())));
         }
         let rate = |stats: &TestStats, half_life: usize| {
             log_scaled(stats.rates[half_life].share(0.0), 0.1)
@@ -109,6 +112,7 @@ impl TestContext {
         let TestStats { runs, failures, streak, .. } = self.own;
         match (self.own.passes_since_failure(), self.failing_on_branch) {
             _ if self.is_new() => "new".to_owned(),
+            _ if runs == 0 => "has not failed".to_owned(),
             (Some(0), Some(false)) => "failed its last run, on another branch".to_owned(),
             (Some(0), _) if streak == 1 => "failed its last run".to_owned(),
             (Some(0), _) => format!("failed its last {streak} runs"),

@@ -56,7 +56,8 @@ impl Model {
         }
         let branch = outcomes.branch();
         // In the first build every test is new, which says nothing of tests that are added later.
-        for job in variants.iter().filter(|_| self.past.builds(None) > 0) {
+        // A partial list holds little but failures, so it would teach that most tests fail.
+        for job in variants.iter().filter(|job| self.past.builds(None) > 0 && !job.is_partial) {
             let tests = job.tests();
             let variant = Some(job.variant);
             let context = self.past.with_change(variant, branch, &tests, outcomes.context());

@@ -18,6 +18,8 @@ const BRANCHES_KEPT: usize = 8;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct ProjectStats {
     builds: u32,
+    /// Whether any job has listed all of its tests.
+    has_whole_list: bool,
     anywhere: PerTest<TestStats>,
     variants: BTreeMap<VariantId, VariantStats>,
 }
@@ -64,6 +66,7 @@ impl ProjectStats {
                 waited: here.map_or(0, |(own, _)| own.waited),
                 failing_on_branch,
                 proximity: None,
+                are_passes_unnamed: self.builds > 0 && !self.has_whole_list,
             }
         }
     }
@@ -88,7 +91,8 @@ impl ProjectStats {
     /// Adds one build's results.
     pub(super) fn add(&mut self, variants: &[VariantOutcomes], branch: Option<Branch>) {
         let mut verdicts = Vec::new();
-        for VariantOutcomes { variant, ran, left_out } in variants {
+        for VariantOutcomes { variant, ran, left_out, is_partial } in variants {
+            self.has_whole_list |= !is_partial;
             let past = self.variants.entry(*variant).or_default();
             past.builds += 1;
             let failing = ran.iter().filter(|(_, ran)| ran.faults > 0).count();
