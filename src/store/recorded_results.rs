@@ -43,3 +43,20 @@ impl RecordedResults {
         self.paths.push(path);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::RecordedResults;
+
+    #[test]
+    fn a_job_keeps_its_cause_and_options_but_not_its_commands() {
+        let log = "$ pytest -vv --junitxml=hunter2.xml\nDone: Job Cancelled\n";
+        let mut recorded = RecordedResults::default();
+        recorded
+            .add("a.log".into(), failfirst_extractors::extract("a.log", log.as_bytes()).unwrap());
+        let job = &recorded.extractions[0].job;
+        assert_eq!(job.cause.unwrap().as_str(), "cancelled");
+        assert!(job.given_options.contains("pytest -vv"));
+        assert!(!serde_json::to_string(&recorded).unwrap().contains("hunter2"));
+    }
+}

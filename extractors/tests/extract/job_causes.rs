@@ -125,6 +125,9 @@ fn a_command_with_one_purpose_gives_the_cause() {
         ("make lint test", 2, "unknown"),
         ("npm run sprint", 1, "unknown"),
         ("sudo pip install flake8", 1, "dependencies"),
+        ("tsc -p .", 2, "compilation"),
+        // These download dependencies too.
+        ("go build ./...", 1, "unknown"),
         ("mvn install", 1, "unknown"),
         ("mvn install", 137, "infrastructure"),
         ("timeout 60 make", 124, "timeout"),

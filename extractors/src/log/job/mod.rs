@@ -95,7 +95,8 @@ impl JobFactsReader {
         let selected = SELECTOR.match_edges(line.text.as_bytes(), false);
         self.causes.read_line(line, selected & !(SET_UP | COMMANDS));
         // No edge selects tox's commands.
-        if (selected & COMMANDS != 0 || selected == 0 || self.commands.wants_every_line())
+        let may_be_tox = selected == 0 && !self.is_in_set_up();
+        if (selected & COMMANDS != 0 || may_be_tox || self.commands.wants_every_line())
             && let Some(command) = self.commands.read(line)
         {
             self.causes.read_command(command, found);

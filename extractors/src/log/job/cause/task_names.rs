@@ -56,7 +56,7 @@ fn purpose_of_part(command: &str) -> Option<JobFailureCause> {
         ("yarn", None) | ("go", Some("get" | "mod")) | ("rvm" | "jdk_switcher", Some("use")) => {
             Some(Dependencies)
         }
-        ("tsc" | "javac", _) | ("go", Some("build")) => Some(Compilation),
+        ("tsc" | "javac", _) => Some(Compilation),
         (_, Some(task)) if runs_tasks => {
             // Make runs every target that it is given.
             (is_lint(task) && (program != "make" || arguments.all(is_lint))).then_some(Lint)
