@@ -1,5 +1,6 @@
-//! Strips what CI services and wrapping tools add to a job's output: timestamps, colour, fold
-//! markers and prefixes. As a result, no runner's parser needs to know about any service.
+//! Strips what CI services add to a job's output in a form that cannot be mistaken: full
+//! timestamps, escape sequences and markers. `line_prefixes` finds the other prefixes. As a result,
+//! no runner's parser needs to know about any service.
 
 use super::Trigger;
 
@@ -12,21 +13,16 @@ const FOLD_MARKERS: &[&[u8]] = &[b"travis_fold", b"travis_time", b"section_start
 const GITHUB_MARKERS: &[&[u8]] =
     &[b"##[group]", b"##[endgroup]", b"##[error]", b"##[warning]", b"##[command]", b"[command]"];
 
-/// The patterns that select the log lines that may have a fold marker or a tool's prefix to strip,
-/// with `split_fold_marker` or `without_prefix`.
+/// The patterns that select the log lines that may have a marker to strip, with `split_fold_marker`
+/// or `without_marker`.
 pub(super) const TRIGGERS: &[Trigger] = &[
-    // Fold markers
     Trigger::Contains(&[":start:", ":end:", "_end:"]),
-    Trigger::Prefix(&["section_"]),
-    // Prefixes
-    Trigger::Prefix(&["#", "[command]", "[exec]"]),
-    Trigger::Contains(&["_1 |", "-1 |", "  | "]),
+    Trigger::Prefix(&["section_", "##[", "[command]"]),
 ];
 
 /// Splits off the timestamp of GitHub, GitLab, or Jenkins's timestamper (in brackets).
 #[inline(always)]
 pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
     let line = line.strip_prefix(b"[").unwrap_or(line);
     let fraction = after_template(line, b"0000-00-00T00:00:00.")?;
     let rest = skip(fraction, |byte| byte.is_ascii_digit()).strip_prefix(b"Z")?;
@@ -38,14 +34,13 @@ pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
 /// Splits off the timestamp that follows the job and step columns of `gh run view --log`.
 pub(super) fn split_columns(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let second_tab = memchr::memchr_iter(b'\t', line).nth(1)?;
-    split_timestamp(&line[second_tab + 1..])
+    split_timestamp(without_byte_order_mark(&line[second_tab + 1..]))
 }
 
-/// Strips a leading time of day, which Jenkins's timestamper can print instead of a full timestamp.
-#[inline]
-pub(super) fn without_clock(line: &[u8]) -> &[u8] {
-    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-    after_template(line, b"00:00:00 ").unwrap_or(line)
+/// Strips a byte order mark, which starts each of the files that a service joins into one log.
+#[inline(always)]
+pub(super) fn without_byte_order_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)
 }
 
 /// Returns the rest of a line that starts with a digit and matches `template`, in which `0` matches
@@ -79,28 +74,9 @@ pub(super) fn split_fold_marker(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((output.trim_ascii_end(), &text[output.len()..]))
 }
 
-/// Strips the prefix that GitHub, BuildKit, Docker Compose or Ant's `<exec>` put before a line.
-pub(super) fn without_prefix(text: &[u8]) -> &[u8] {
-    let text = GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker)).unwrap_or(text);
-    let wrapped = after_build_step(text)
-        .or_else(|| after_container(text))
-        .or_else(|| text.trim_ascii_start().strip_prefix(b"[exec]"));
-    wrapped.map_or(text, |rest| rest.strip_prefix(b" ").unwrap_or(rest))
-}
-
-/// Returns the text after BuildKit's step number and time, such as `#12 3.456`.
-fn after_build_step(text: &[u8]) -> Option<&[u8]> {
-    let after_number = |text| Some(skip(text, |b| b.is_ascii_digit())).filter(|&rest| rest != text);
-    let seconds = after_number(text.strip_prefix(b"#")?)?.strip_prefix(b" ")?;
-    after_number(after_number(seconds)?.strip_prefix(b".")?)
-}
-
-/// Returns the text after Docker Compose's container name, such as `web_1 |` or `web  |`.
-fn after_container(text: &[u8]) -> Option<&[u8]> {
-    let rest = skip(text, |byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-    let is_numbered = matches!(text[..text.len() - rest.len()], [_, .., b'_' | b'-', b'1']);
-    let is_padded = rest.len() < text.len() && !text[0].is_ascii_digit() && rest.starts_with(b"  ");
-    rest.trim_ascii_start().strip_prefix(b"|").filter(|_| is_numbered || is_padded)
+/// Strips the marker that GitHub or Azure Pipelines put before a line.
+pub(super) fn without_marker(text: &[u8]) -> &[u8] {
+    GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker)).unwrap_or(text)
 }
 
 /// Copies `text` to `plain` without terminal escape sequences (ECMA-48) and NULs.
@@ -127,9 +103,12 @@ pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
                 }
                 [b'@'..=b'~', rest @ ..] | rest => rest,
             },
-            [ESCAPE, b']', rest @ ..] => match skip(rest, |byte| byte != 7 && byte != ESCAPE) {
-                [7, rest @ ..] | rest => rest,
-            },
+            // A control string, such as a link or Buildkite's timestamp
+            [ESCAPE, b']' | b'_', rest @ ..] => {
+                match skip(rest, |byte| byte != 7 && byte != ESCAPE) {
+                    [7, rest @ ..] | rest => rest,
+                }
+            }
             [ESCAPE, rest @ ..] => match skip(rest, |byte| matches!(byte, b'!'..=b'/')) {
                 [b'0'..=b'~', rest @ ..] | rest => rest,
             },
@@ -139,7 +118,8 @@ pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
     plain.extend_from_slice(text);
 }
 
+/// Returns `text` from its first byte that is not `skipped`.
 #[inline]
-fn skip(text: &[u8], skipped: impl Fn(u8) -> bool) -> &[u8] {
+pub(super) fn skip(text: &[u8], skipped: impl Fn(u8) -> bool) -> &[u8] {
     &text[text.iter().take_while(|&&byte| skipped(byte)).count()..]
 }

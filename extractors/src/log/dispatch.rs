@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::discarded_run_markers::{RUN_BEGINS, RUN_DISCARDED};
-use super::job::{self, JobFactsReader};
+use super::job;
 use super::parser_output::Checkpoint;
 use super::prefilter::{Prefilter, ReaderSet};
 use super::wrapper_commands::{self, Boundary, Wrappers};
@@ -12,7 +12,7 @@ use crate::Extraction;
 
 // Each format's bit is its index in `FORMATS`. The other readers' bits come after those.
 const PARSERS: ReaderSet = (1 << FORMATS.len()) - 1;
-const JOB_FACTS: ReaderSet = PARSERS + 1;
+pub(super) const JOB_FACTS: ReaderSet = PARSERS + 1;
 pub(super) const DECORATIONS: ReaderSet = JOB_FACTS << 1;
 pub(super) const NOTICES: ReaderSet = JOB_FACTS << 2;
 const WRAPPERS: ReaderSet = JOB_FACTS << 3;
@@ -32,17 +32,17 @@ pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
     Prefilter::new(all)
 });
 
-/// Owns a log's parsers, and passes each line to those that want it.
+/// Owns the parsers of one stream of lines, and passes each line to those that want it. A log is
+/// one stream, unless its lines have labels.
 #[derive(Default)]
 pub(super) struct Dispatcher {
     pub(super) output: Output,
     /// The parser of each log format, in the order of `FORMATS`. Each is created when a line first
     /// matches its patterns, so a test runner that is not in the log costs nothing.
     parsers: [Option<Box<dyn Parser>>; FORMATS.len()],
-    job_facts: JobFactsReader,
     wrappers: Wrappers,
-    /// The parsers and other readers that currently want every log line, and not only the lines
-    /// that match their patterns.
+    /// The parsers that currently want every log line, and not only the lines that match their
+    /// patterns.
     wants_all: ReaderSet,
     /// The bit of the parser that is currently the only one to be given log lines, as while its
     /// runner is inside a test, or 0 if there is none.
@@ -54,29 +54,31 @@ pub(super) struct Dispatcher {
 }
 
 impl Dispatcher {
-    /// Returns whether any parser or other reader needs a log line: either its patterns matched the
-    /// line, so that it is in `triggered`, or it wants every line.
+    /// Returns whether some parser wants every line, as inside a run.
     #[inline]
-    pub(super) fn wants(&self, triggered: ReaderSet) -> bool {
-        triggered | self.wants_all != 0
+    pub(super) fn wants_every_line(&self) -> bool {
+        self.wants_all != 0
+    }
+
+    /// Returns whether a test is running, so that other runners' output is that test's.
+    pub(super) fn is_in_test(&self) -> bool {
+        self.exclusive != 0
     }
 
     /// Passes a log line to the readers whose patterns it matched (`triggered`), and to those that
     /// want every line. While one parser has claimed the lines for itself, no other parser gets
-    /// them.
-    pub(super) fn dispatch(&mut self, line: Line<'_>, triggered: ReaderSet) {
-        if triggered & WRAPPERS != 0
-            && let Some(boundary) =
-                self.wrappers.read(line.text, self.exclusive != 0, &mut self.output)
-        {
-            self.apply_boundary(boundary);
+    /// them. Returns the boundary that the line marks, if any.
+    pub(super) fn dispatch<'a>(
+        &mut self,
+        line: Line<'a>,
+        triggered: ReaderSet,
+    ) -> Option<Boundary<'a>> {
+        let mut boundary = None;
+        if triggered & WRAPPERS != 0 {
+            boundary = self.wrappers.read(line.text, self.is_in_test(), &mut self.output);
+            boundary.inspect(|&boundary| self.apply_boundary(boundary));
         }
-        let readers = triggered | self.wants_all;
-        if readers & JOB_FACTS != 0 {
-            self.job_facts.line(line);
-            self.set_wants_all(JOB_FACTS, self.job_facts.wants_every_line());
-        }
-        let mut waiting = readers & PARSERS;
+        let mut waiting = (triggered | self.wants_all) & PARSERS;
         if self.exclusive != 0 {
             waiting &= !self.exclusive;
             self.dispatch_to(self.exclusive, line);
@@ -87,9 +89,10 @@ impl Dispatcher {
             waiting &= !reader;
             self.dispatch_to(reader, line);
             if self.exclusive != 0 {
-                self.cancel_opened_runs(self.wants_all & !wants_all_before & !reader & PARSERS);
+                self.cancel_opened_runs(self.wants_all & !wants_all_before & !reader);
             }
         }
+        boundary
     }
 
     /// Cancels the test runs that the parsers in `readers` opened on the current line. Another
@@ -113,12 +116,8 @@ impl Dispatcher {
             Interest::AllLinesExclusive => (true, reader),
             Interest::TriggersExclusive => (false, reader),
         };
-        self.set_wants_all(reader, wants_all);
+        self.wants_all = if wants_all { self.wants_all | reader } else { self.wants_all & !reader };
         self.exclusive = exclusive;
-    }
-
-    fn set_wants_all(&mut self, reader: ReaderSet, wants: bool) {
-        self.wants_all = if wants { self.wants_all | reader } else { self.wants_all & !reader };
     }
 
     /// Handles the service's notice that a command has ended.
@@ -129,8 +128,8 @@ impl Dispatcher {
 
     /// Ends every open test run when the log moves on to another command, retry or tox environment.
     /// What follows is read by fresh parsers, except for those that ask to be kept.
-    fn apply_boundary(&mut self, boundary: Boundary<'_>) {
-        (self.wants_all, self.exclusive) = (self.wants_all & JOB_FACTS, 0);
+    pub(super) fn apply_boundary(&mut self, boundary: Boundary<'_>) {
+        (self.wants_all, self.exclusive) = (0, 0);
         for slot in &mut self.parsers {
             if let Some(parser) = slot.take_if(|parser| parser.end_command(&mut self.output)) {
                 parser.finish(&mut self.output);
@@ -153,24 +152,21 @@ impl Dispatcher {
 
     /// Finishes every parser, even those that would outlive the end of a command.
     fn finish_parsers(&mut self) {
-        (self.wants_all, self.exclusive) = (self.wants_all & JOB_FACTS, 0);
+        (self.wants_all, self.exclusive) = (0, 0);
         for parser in self.parsers.iter_mut().filter_map(Option::take) {
             parser.finish(&mut self.output);
         }
         self.output.reset_command_state();
     }
 
-    /// Finishes every reader, and returns what they found.
+    /// Finishes every parser, and returns what they found.
     pub(super) fn finish(mut self) -> Extraction {
         self.finish_parsers();
         self.end_command();
-        self.job_facts.finish(&mut self.output);
         let Extraction { formats, job, .. } = &mut *self.output;
         // A parser adds its runner's name itself only if the runner printed no result.
         let found = FORMATS.iter().filter(|format| formats.iter().any(|name| name == format.name));
         job.runners.extend(found.map(|format| format.runner.to_owned()));
-        job.runners.sort_unstable();
-        job.runners.dedup();
         self.output.extraction
     }
 }

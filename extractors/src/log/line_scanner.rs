@@ -1,17 +1,15 @@
 //! The single pass over a log. It splits the input into lines, strips timestamps, colour and the CI
-//! service's markers, and decodes only the lines that some parser or other reader wants. Nothing is
-//! allocated for the others.
+//! service's markers, and passes the lines on with the patterns that they match.
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::mem;
 
-use super::Line;
 use super::chunked_line_reader::{self, Block, MAX_LINE_BYTES};
 use super::ci_decorations::{self, ESCAPE};
-use super::dispatch::{DECORATIONS, Dispatcher, NOTICES, PREFILTER};
+use super::dispatch::{DECORATIONS, NOTICES, PREFILTER};
+use super::line_prefixes::Prefixes;
 use super::prefilter::{Prefilter, ReaderSet};
-use super::service_notices::Notices;
+use super::streams::{CleanLine, Streams};
 use crate::{DiagnosticKind, Extraction};
 
 /// The number of leading lines that are checked for the columns of `gh run view --log`.
@@ -21,8 +19,8 @@ const COLUMN_CHECK_LINES: u64 = 100;
 pub(crate) fn read(input: impl Read) -> Extraction {
     let mut scanner = Scanner {
         prefilter: &PREFILTER,
-        dispatcher: Dispatcher::default(),
-        notices: Notices::default(),
+        prefixes: Prefixes::default(),
+        streams: Streams::default(),
         number: 1,
         last_printed: None,
         returns: 0,
@@ -38,12 +36,12 @@ pub(crate) fn read(input: impl Read) -> Extraction {
     scanner.finish()
 }
 
-/// Splits a log into clean lines, and feeds them to the dispatcher.
+/// Splits a log into clean lines, and feeds them to its streams.
 struct Scanner {
     /// [`PREFILTER`], resolved once so that no line pays for checking its lock.
     prefilter: &'static Prefilter,
-    dispatcher: Dispatcher,
-    notices: Notices,
+    prefixes: Prefixes,
+    streams: Streams,
     /// The number of the current line.
     number: u64,
     /// The number of the last line that was not blank.
@@ -73,7 +71,8 @@ impl Scanner {
     }
 
     fn diagnose(&mut self, kind: DiagnosticKind, message: &str) {
-        self.dispatcher.output.diagnose(kind, Some(self.number), message);
+        self.prefixes.flush(&mut self.streams);
+        self.streams.main.output.diagnose(kind, Some(self.number), message);
     }
 
     fn lines(&mut self, block: &[u8]) {
@@ -112,15 +111,16 @@ impl Scanner {
     /// not yet known, as when the line has escape sequences.
     #[inline(always)]
     fn raw_line(&mut self, raw: &[u8], matched: Option<ReaderSet>) {
+        let raw = ci_decorations::without_byte_order_mark(raw);
         let mut stamped = ci_decorations::split_timestamp(raw);
         if stamped.is_none() && (self.has_columns || self.number <= COLUMN_CHECK_LINES) {
             stamped = ci_decorations::split_columns(raw);
             self.has_columns |= stamped.is_some();
         }
         let text = match stamped {
-            None => ci_decorations::without_clock(raw),
+            None => raw,
             Some((stamp, text)) => {
-                self.notices.timestamp(stamp);
+                self.streams.notices.timestamp(stamp);
                 match ci_decorations::split_gitlab_stream(text) {
                     Some((continues, text)) => return self.buffer_pending(text, continues),
                     None => text,
@@ -168,52 +168,37 @@ impl Scanner {
         let after_blank =
             self.last_printed.is_none_or(|last| number > last + 1) || self.returns > 1;
         let readers = matched | self.prefilter.match_edges(text, after_blank);
-        if readers & (DECORATIONS | NOTICES) != 0 {
-            return self.decorated_line(number, text, matched, readers & NOTICES != 0, after_blank);
+        let line = CleanLine { number, text, after_blank, matched, readers };
+        if readers & DECORATIONS != 0 {
+            return self.marked_line(line);
         }
-        self.dispatch(number, text, readers, after_blank);
-    }
-
-    #[inline(always)]
-    fn dispatch(&mut self, number: u64, text: &[u8], readers: ReaderSet, after_blank: bool) {
         self.last_printed = Some(number);
-        if self.dispatcher.wants(readers) {
-            self.dispatcher.dispatch(Line { number, text: &decode(text), after_blank }, readers);
-        }
+        self.prefixes.line(line, &mut self.streams);
     }
 
-    /// Reads the service's markers and notices on a line, and dispatches the job's own text.
+    /// Reads the service's markers on a line, and passes on any other text.
     #[cold]
-    fn decorated_line(
-        &mut self,
-        number: u64,
-        mut text: &[u8],
-        matched: ReaderSet,
-        may_be_notice: bool,
-        after_blank: bool,
-    ) {
-        if let Some((output, marker)) = ci_decorations::split_fold_marker(text) {
-            self.notices.fold_marker(marker);
-            text = output;
+    fn marked_line(&mut self, mut line: CleanLine<'_>) {
+        if let Some((output, marker)) = ci_decorations::split_fold_marker(line.text) {
+            self.streams.notices.fold_marker(marker);
+            line = line.with_text(output);
         }
-        if may_be_notice {
-            let text = decode(text);
-            if self.notices.line(number, &text) {
-                self.dispatcher.end_command();
-            }
-            self.dispatcher.read_launch_marker(&text);
+        if line.readers & NOTICES != 0 {
+            self.prefixes.flush(&mut self.streams);
+            self.streams.read_notice(line);
         }
-        let text = ci_decorations::without_prefix(text);
-        if !text.is_empty() {
-            let readers = matched | self.prefilter.match_edges(text, after_blank);
-            self.dispatch(number, text, readers, after_blank);
+        line = line.with_text(ci_decorations::without_marker(line.text));
+        if !line.text.is_empty() {
+            self.last_printed = Some(line.number);
+            line.readers &= !NOTICES;
+            self.prefixes.line(line, &mut self.streams);
         }
     }
 
     fn finish(mut self) -> Extraction {
         self.flush_pending();
-        let mut extraction = self.dispatcher.finish();
-        self.notices.finish(&mut extraction);
+        self.prefixes.flush(&mut self.streams);
+        let mut extraction = self.streams.finish();
         if self.last_printed.is_none() && extraction.diagnostics.is_empty() {
             extraction.complete = false;
             extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty");
@@ -221,10 +206,4 @@ impl Scanner {
         extraction.diagnostics.sort_by_key(|diagnostic| diagnostic.line.unwrap_or(u64::MAX));
         extraction
     }
-}
-
-#[inline]
-fn decode(text: &[u8]) -> Cow<'_, str> {
-    // `from_utf8_lossy` alone takes several times as long on valid text.
-    simdutf8::basic::from_utf8(text).map_or_else(|_| String::from_utf8_lossy(text), Cow::Borrowed)
 }

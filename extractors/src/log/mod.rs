@@ -1,6 +1,7 @@
 //! Extracts test results from console logs, in one streaming pass.
 //!
-//! `line_scanner` splits the input into lines and strips the `ci_decorations` from each. The
+//! `line_scanner` splits the input into lines and strips the `ci_decorations` from each.
+//! `line_prefixes` strips the prefixes that it finds, and sorts the lines into `streams`. The
 //! `prefilter` finds the few lines that match some parser's trigger (a cheap text pattern), and
 //! `dispatch` passes those to the parsers in [`FORMATS`], one for each runner's output. Most
 //! parsers collect a run's tests in a `result_collector`, and all write finished runs to the shared
@@ -26,6 +27,7 @@ mod gtest;
 mod jest;
 mod job;
 mod lazy_regex;
+mod line_prefixes;
 mod line_scanner;
 mod minitest;
 mod mocha;
@@ -35,11 +37,14 @@ mod parser;
 mod parser_output;
 mod partial_test_result;
 mod prefilter;
+mod prefix_grammar;
+mod prefix_trial;
 mod progress_dots;
 mod pytest;
 mod result_collector;
 mod rspec;
 mod service_notices;
+mod streams;
 mod suite_headings;
 mod surefire;
 mod text_parsing;

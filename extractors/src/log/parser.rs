@@ -67,7 +67,7 @@ impl Interest {
     }
 }
 
-/// A line as the job printed it: no colour, timestamp or fold marker, and never blank.
+/// A line as the job printed it: no colour, prefix or fold marker, and never blank.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     pub(super) number: u64,

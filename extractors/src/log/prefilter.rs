@@ -122,8 +122,15 @@ impl Prefilter {
     /// end in white space.
     #[inline(always)]
     pub(super) fn match_edges(&self, line: &[u8], after_blank: bool) -> ReaderSet {
+        self.match_start(line, after_blank) | self.ends.readers(line.trim_ascii_start())
+    }
+
+    /// Returns the readers whose patterns match the start or indentation of `line`, and so would
+    /// not match after a prefix. The line must not be blank.
+    #[inline(always)]
+    pub(super) fn match_start(&self, line: &[u8], after_blank: bool) -> ReaderSet {
         let words = line.trim_ascii_start();
-        let mut readers = self.starts.readers(words) | self.ends.readers(words);
+        let mut readers = self.starts.readers(words);
         match line.len() - words.len() {
             0 if after_blank => readers |= self.opens_paragraph,
             indent if indent % 2 == 0 && line[0] == b' ' => readers |= self.indented,
