@@ -2,6 +2,8 @@
 //! timestamps, escape sequences and markers. `line_prefixes` finds the other prefixes. As a result,
 //! no runner's parser needs to know about any service.
 
+use jiff::Timestamp;
+
 use super::Trigger;
 
 pub(super) const ESCAPE: u8 = 0x1b;
@@ -35,6 +37,13 @@ pub(super) fn split_timestamp(line: &[u8]) -> Option<(&[u8], &[u8])> {
 pub(super) fn split_columns(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let second_tab = memchr::memchr_iter(b'\t', line).nth(1)?;
     split_timestamp(without_byte_order_mark(&line[second_tab + 1..]))
+}
+
+/// Returns the time in the escape sequence with which Buildkite starts a line.
+#[inline]
+pub(super) fn buildkite_time(line: &[u8]) -> Option<Timestamp> {
+    let milliseconds = line.strip_prefix(b"\x1b_bk;t=")?.split(|&byte| byte == 7).next()?;
+    Timestamp::from_millisecond(str::from_utf8(milliseconds).ok()?.parse().ok()?).ok()
 }
 
 /// Strips a byte order mark, which starts each of the files that a service joins into one log.
@@ -74,7 +83,7 @@ pub(super) fn split_fold_marker(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((output.trim_ascii_end(), &text[output.len()..]))
 }
 
-/// Strips the marker that GitHub or Azure Pipelines put before a line.
+/// Strips the marker that GitHub puts before a line.
 pub(super) fn without_marker(text: &[u8]) -> &[u8] {
     GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker)).unwrap_or(text)
 }
@@ -119,7 +128,7 @@ pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
 }
 
 /// Returns `text` from its first byte that is not `skipped`.
-#[inline]
+#[inline(always)]
 pub(super) fn skip(text: &[u8], skipped: impl Fn(u8) -> bool) -> &[u8] {
     &text[text.iter().take_while(|&&byte| skipped(byte)).count()..]
 }

@@ -3,11 +3,13 @@
 use std::sync::LazyLock;
 
 use super::discarded_run_markers::{RUN_BEGINS, RUN_DISCARDED};
-use super::job;
 use super::parser_output::Checkpoint;
 use super::prefilter::{Prefilter, ReaderSet};
+use super::text_parsing::split_indent;
 use super::wrapper_commands::{self, Boundary, Wrappers};
-use super::{FORMATS, Interest, Line, Output, Parser, Trigger, ci_decorations, service_notices};
+use super::{
+    FORMATS, Interest, Line, Output, Parser, Trigger, ci_decorations, job, mocha, service_notices,
+};
 use crate::Extraction;
 
 // Each format's bit is its index in `FORMATS`. The other readers' bits come after those.
@@ -37,6 +39,8 @@ pub(super) static PREFILTER: LazyLock<Prefilter> = LazyLock::new(|| {
 #[derive(Default)]
 pub(super) struct Dispatcher {
     pub(super) output: Output,
+    /// Whether a tool has dropped the stream's blank lines.
+    pub(super) lacks_blank_lines: bool,
     /// The parser of each log format, in the order of `FORMATS`. Each is created when a line first
     /// matches its patterns, so a test runner that is not in the log costs nothing.
     parsers: [Option<Box<dyn Parser>>; FORMATS.len()],
@@ -53,7 +57,24 @@ pub(super) struct Dispatcher {
     launched_run: Checkpoint,
 }
 
+/// What a command's echo says about its output, which may be in other streams than the echo.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Command {
+    prints_a_file: bool,
+    has_go_count: bool,
+}
+
 impl Dispatcher {
+    pub(super) fn command(&self) -> Command {
+        let Output { duplicates, has_go_count, .. } = &self.output;
+        Command { prints_a_file: duplicates.prints_a_file, has_go_count: *has_go_count }
+    }
+
+    pub(super) fn set_command(&mut self, command: Command) {
+        self.output.duplicates.prints_a_file = command.prints_a_file;
+        self.output.has_go_count = command.has_go_count;
+    }
+
     /// Returns whether some parser wants every line, as inside a run.
     #[inline]
     pub(super) fn wants_every_line(&self) -> bool {
@@ -107,8 +128,12 @@ impl Dispatcher {
         }
     }
 
-    fn dispatch_to(&mut self, reader: ReaderSet, line: Line<'_>) {
+    fn dispatch_to(&mut self, reader: ReaderSet, mut line: Line<'_>) {
         let index = reader.trailing_zeros() as usize;
+        if self.lacks_blank_lines && FORMATS[index].name == mocha::FORMAT.name {
+            // Only a blank line tells Mocha's outermost suites from a test's output.
+            line.after_blank |= split_indent(line.text).0 == 2;
+        }
         let parser = self.parsers[index].get_or_insert_with(FORMATS[index].parser);
         let (wants_all, exclusive) = match parser.line(line, &mut self.output) {
             Interest::Triggers => (false, 0),

@@ -5,9 +5,10 @@
 //! if its durations are few and coarse. Equal runs count as one only where the durations rule out
 //! chance, or where the log shows a command that prints a file.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 
 use crate::{TestResult, Totals};
 
@@ -36,7 +37,7 @@ impl DuplicateRuns {
         totals: Totals,
         seconds: Option<f64>,
     ) -> bool {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = FixedState::default().build_hasher();
         (format, &self.environment, totals, seconds.map(f64::to_bits)).hash(&mut hasher);
         for result in results {
             (&result.module, &result.package, &result.environment).hash(&mut hasher);

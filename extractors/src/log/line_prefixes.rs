@@ -12,12 +12,12 @@ use std::mem;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use super::prefix_grammar::{Kind, Part};
+use super::prefix_grammar::{Package, Part};
 use super::prefix_trial::Trial;
 use super::streams::{CleanLine, Streams};
 
 /// The most parts in one prefix.
-pub(super) const MAX_PARTS: usize = 5;
+const MAX_PARTS: usize = 5;
 /// The most parts that are learned from one log.
 const MAX_KNOWN: usize = 1 << 16;
 /// The number of lines within which a service begins to stamp a log.
@@ -31,7 +31,7 @@ pub(super) struct Prefix<'a> {
     pub(super) parts: usize,
     /// The `id` up to the last label, which names the line's stream.
     pub(super) label: Option<u64>,
-    package: Option<&'a [u8]>,
+    package: Option<Package<'a>>,
 }
 
 impl<'a> Prefix<'a> {
@@ -41,14 +41,18 @@ impl<'a> Prefix<'a> {
         Self {
             id,
             parts: self.parts + 1,
-            label: if matches!(part.kind, Kind::Stamp(_)) { self.label } else { Some(id) },
+            label: if part.is_label() { Some(id) } else { self.label },
             package: part.package().or(self.package),
         }
     }
 
     /// Parses the part that follows this prefix, at the start of `text`.
     pub(super) fn next_part(&self, text: &'a [u8]) -> Option<Part<'a>> {
-        Part::parse(text).filter(|_| self.parts < MAX_PARTS)
+        match self.parts {
+            0 => Part::parse(text),
+            1..MAX_PARTS => Part::separator(text).or_else(|| Part::parse(text)),
+            _ => None,
+        }
     }
 }
 
@@ -139,15 +143,23 @@ impl Prefixes {
     }
 }
 
-/// Returns whether a line is checked for a prefix in a log that has shown none. Most lines are not,
-/// for speed: those that start with a digit, a capital or white space, and that no reader wants.
+/// Returns whether a line is checked for a prefix in a log that has shown none. For speed, most are
+/// not. A prefix that starts with a digit or a capital is noticed in the log's opening, where it
+/// stands alone, or on a line that some reader wants.
 #[inline(always)]
 fn may_show_new_prefix(line: CleanLine<'_>) -> bool {
     match line.text {
-        [b'[', b'I', b'N', b'F', b'O', ..] | [b'\t', ..] => false,
-        [b'a'..=b'z' | b'@' | b'[' | b'#', ..] | [b'S', b't', b'e', b'p', ..] => true,
-        [b' ', ..] => line.text.trim_ascii_start()[0] == b'[',
-        _ => line.readers != 0 || line.text.len() <= 40 || line.number <= OPENING_LINES,
+        [b'[', b'I', b'N', b'F', b'O', ..] => false,
+        [b'[', b' ', ..] => line.number <= OPENING_LINES,
+        [b'a'..=b'z' | b'@' | b'#', ..] | [b'S', b't', b'e', b'p', ..] => true,
+        [b'[', _, third, ..] if !third.is_ascii_uppercase() => true,
+        [b' ', ..] => line.text.trim_ascii_start().starts_with(b"[exec]"),
+        [b'0'..=b'9' | b'A'..=b'[' | b'/' | b'|', ..] => {
+            line.readers != 0
+                || line.number <= OPENING_LINES
+                || matches!(line.text, [.., b':' | b'|' | b']'] | [.., b':', _, _])
+        }
+        _ => false,
     }
 }
 
@@ -155,7 +167,7 @@ fn may_show_new_prefix(line: CleanLine<'_>) -> bool {
 /// it, were stripped.
 fn is_worth_a_trial<'a>(line: CleanLine<'_>, mut prefix: Prefix<'a>, mut part: Part<'a>) -> bool {
     let line = CleanLine { after_blank: false, ..line };
-    if line.number <= OPENING_LINES && matches!(part.kind, Kind::Stamp(_)) {
+    if line.number <= OPENING_LINES && !part.is_label() {
         return true;
     }
     while !part.rest.is_empty() && line.with_text(part.rest).readers == 0 {

@@ -22,7 +22,7 @@ pub(crate) fn read(input: impl Read) -> Extraction {
         prefixes: Prefixes::default(),
         streams: Streams::default(),
         number: 1,
-        last_printed: None,
+        after_printed: 0,
         returns: 0,
         has_columns: false,
         pending: Vec::new(),
@@ -44,8 +44,8 @@ struct Scanner {
     streams: Streams,
     /// The number of the current line.
     number: u64,
-    /// The number of the last line that was not blank.
-    last_printed: Option<u64>,
+    /// The number of the line after the last that was not blank, or 0 if all were.
+    after_printed: u64,
     /// The number of carriage returns since the last line feed or text. Where they end lines, two
     /// in a row make a blank line.
     returns: u64,
@@ -153,6 +153,9 @@ impl Scanner {
     }
 
     fn coloured_line(&mut self, number: u64, text: &[u8]) {
+        if let Some(time) = ci_decorations::buildkite_time(text) {
+            self.streams.notices.timestamp(time.to_string().as_bytes());
+        }
         let mut plain = mem::take(&mut self.plain);
         ci_decorations::remove_escapes(text, &mut plain);
         self.plain_line(number, &plain, self.prefilter.contained_in(&plain));
@@ -165,14 +168,13 @@ impl Scanner {
         if text.is_empty() {
             return;
         }
-        let after_blank =
-            self.last_printed.is_none_or(|last| number > last + 1) || self.returns > 1;
+        let after_blank = number > self.after_printed || self.returns > 1;
         let readers = matched | self.prefilter.match_edges(text, after_blank);
         let line = CleanLine { number, text, after_blank, matched, readers };
         if readers & DECORATIONS != 0 {
             return self.marked_line(line);
         }
-        self.last_printed = Some(number);
+        self.after_printed = number + 1;
         self.prefixes.line(line, &mut self.streams);
     }
 
@@ -189,7 +191,7 @@ impl Scanner {
         }
         line = line.with_text(ci_decorations::without_marker(line.text));
         if !line.text.is_empty() {
-            self.last_printed = Some(line.number);
+            self.after_printed = line.number + 1;
             line.readers &= !NOTICES;
             self.prefixes.line(line, &mut self.streams);
         }
@@ -199,7 +201,7 @@ impl Scanner {
         self.flush_pending();
         self.prefixes.flush(&mut self.streams);
         let mut extraction = self.streams.finish();
-        if self.last_printed.is_none() && extraction.diagnostics.is_empty() {
+        if self.after_printed == 0 && extraction.diagnostics.is_empty() {
             extraction.complete = false;
             extraction.diagnose(DiagnosticKind::Empty, None, "the log is empty");
         }

@@ -122,7 +122,7 @@ impl Prefilter {
     /// end in white space.
     #[inline(always)]
     pub(super) fn match_edges(&self, line: &[u8], after_blank: bool) -> ReaderSet {
-        self.match_start(line, after_blank) | self.ends.readers(line.trim_ascii_start())
+        self.match_start(line, after_blank) | self.ends.readers(line)
     }
 
     /// Returns the readers whose patterns match the start or indentation of `line`, and so would
@@ -147,10 +147,10 @@ impl Prefilter {
 /// A look-up table of the patterns that must match at the start of a line or, with `AT_END`, at its
 /// end.
 struct Edge<const AT_END: bool> {
-    /// A bit set of the first two bytes of each pattern or, with `AT_END`, the last two. Most log
-    /// lines are rejected by this check alone.
-    pairs: Box<[u64; 1024]>,
-    by_outermost_byte: Box<[Vec<Anchored>; 256]>,
+    /// For each pair of first two bytes or, with `AT_END`, last two, its index in `groups`. It is 0
+    /// if no pattern has the pair, and most log lines are rejected by that alone.
+    pairs: Box<[u16; 1 << 16]>,
+    groups: Vec<Vec<Anchored>>,
 }
 
 struct Anchored {
@@ -164,40 +164,42 @@ struct Anchored {
 
 impl<const AT_END: bool> Edge<AT_END> {
     fn new() -> Self {
-        Self {
-            pairs: Box::new([0; 1024]),
-            by_outermost_byte: Box::new([const { Vec::new() }; 256]),
-        }
+        let pairs = vec![0; 1 << 16].try_into().expect("the same length");
+        Self { pairs, groups: vec![Vec::new()] }
     }
 
     fn add(&mut self, texts: &[&'static str], readers: ReaderSet) {
         for text in texts.iter().map(|text| text.as_bytes()) {
             let word = Self::word(text);
             let mask = u64::MAX >> (64 - 8 * text.len().min(8));
-            for second in (0..=255).filter(|&byte| text.len() == 1 || byte == word >> 8 & 255) {
-                let pair = (second << 8 | word & 255) as usize;
-                self.pairs[pair / 64] |= 1 << (pair % 64);
+            let seconds = if text.len() == 1 { 0..=255 } else { 0..=0 };
+            for second in seconds {
+                let group = &mut self.pairs[second << 8 | usize::from(word as u16)];
+                if *group == 0 {
+                    *group = self.groups.len() as u16;
+                    self.groups.push(Vec::new());
+                }
+                self.groups[usize::from(*group)].push(Anchored { word, mask, text, readers });
             }
-            let anchored = Anchored { word, mask, text, readers };
-            self.by_outermost_byte[usize::from(word as u8)].push(anchored);
         }
     }
 
     #[inline(always)]
     fn readers(&self, text: &[u8]) -> ReaderSet {
         let word = Self::word(text);
-        let pair = usize::from(word as u16);
-        if self.pairs[pair / 64] >> (pair % 64) & 1 == 0 { 0 } else { self.compare(word, text) }
+        match self.pairs[usize::from(word as u16)] {
+            0 => 0,
+            group => Self::compare(&self.groups[usize::from(group)], word, text),
+        }
     }
 
-    fn compare(&self, word: u64, text: &[u8]) -> ReaderSet {
+    fn compare(candidates: &[Anchored], word: u64, text: &[u8]) -> ReaderSet {
         let fits = |trigger: &&Anchored| {
             let has_all = || {
                 if AT_END { text.ends_with(trigger.text) } else { text.starts_with(trigger.text) }
             };
             word & trigger.mask == trigger.word && (trigger.text.len() <= 8 || has_all())
         };
-        let candidates = &self.by_outermost_byte[usize::from(word as u8)];
         candidates.iter().filter(fits).fold(0, |all, trigger| all | trigger.readers)
     }
 

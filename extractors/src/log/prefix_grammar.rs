@@ -39,25 +39,53 @@ pub(super) struct Part<'a> {
 /// What a part says. It is the same on all the lines that have the part.
 #[derive(Clone, Copy, Hash)]
 pub(super) enum Kind<'a> {
-    /// A part that does not say who printed the line, with a number that stands for its layout.
+    /// A time of day, with a number that stands for its layout.
     Stamp(u64),
+    /// A number of seconds.
+    Seconds,
+    /// A text that says nothing, with its first byte.
+    Mark(u8),
     /// The name of a container, step or branch.
     Label(&'a [u8]),
     /// The name of a package, and perhaps of its task.
     Package(&'a [u8]),
 }
 
+/// A label that names a package, and perhaps its task after a colon or a space.
+#[derive(Clone, Copy)]
+pub(super) struct Package<'a>(&'a [u8]);
+
+impl<'a> Package<'a> {
+    pub(super) fn name(self) -> &'a [u8] {
+        before(self.0, skip(self.0, |byte| byte != b':' && byte != b' '))
+    }
+
+    /// Returns whether the label is that of Nx or Lerna, which name no task and drop empty lines.
+    pub(super) fn drops_blank_lines(self) -> bool {
+        self.name() == self.0
+    }
+}
+
 impl<'a> Part<'a> {
     /// Parses the part that `text` starts with, if it starts with one.
     pub(super) fn parse(text: &'a [u8]) -> Option<Self> {
         match text.first()? {
-            b'[' => stamp(text).or_else(|| bracketed(text)),
+            b'[' => bracketed(text),
             b' ' => bracketed(text.trim_ascii_start()).filter(|part| part.is_certain),
             b'#' => build_step(text),
-            b'0'..=b'9' => stamp(text).or_else(|| named(text)),
+            b'0'..=b'9' => stamp(text).or_else(|| unix_time(text)).or_else(|| named(text)),
+            b'|' => Self::separator(text),
             b'S' if text.starts_with(b"Step #") => numbered_step(text),
+            // Git's progress
+            b'r' if text.starts_with(b"remote:") => None,
             _ => named(text),
         }
+    }
+
+    /// Parses a mark that stands between a prefix's other parts and the text.
+    pub(super) fn separator(text: &'a [u8]) -> Option<Self> {
+        let [mark @ (b'|' | b'-' | b'>'), after @ ..] = text else { return None };
+        Self::new(Kind::Mark(*mark), false, after)
     }
 
     /// Builds a part that is followed by `after`, which must be empty or start with a space.
@@ -68,10 +96,15 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Returns the package that the part names, without its task.
-    pub(super) fn package(&self) -> Option<&'a [u8]> {
-        let Kind::Package(name) = self.kind else { return None };
-        name.split(|byte| b": ".contains(byte)).next().filter(|&name| name != b"//")
+    /// Returns whether the part says who printed the line.
+    pub(super) fn is_label(&self) -> bool {
+        matches!(self.kind, Kind::Label(_) | Kind::Package(_))
+    }
+
+    /// Returns the package that the part names. Turborepo's `//` is the root, and not a package.
+    pub(super) fn package(&self) -> Option<Package<'a>> {
+        let Kind::Package(label) = self.kind else { return None };
+        Some(Package(label)).filter(|_| !label.starts_with(b"//:"))
     }
 }
 
@@ -82,7 +115,7 @@ impl<'a> Part<'a> {
 /// - `build⇥02-Jan-2026 03:04:05⇥` (Bamboo)
 /// - `2026-01-02 03:04:05.678901 |` (Zuul)
 fn stamp(text: &[u8]) -> Option<Part<'_>> {
-    let colon = text.iter().take(MAX_DATE_BYTES).position(|&byte| byte == b':')?;
+    let colon = memchr::memchr(b':', &text[..text.len().min(MAX_DATE_BYTES)])?;
     let (date @ [.., b'0'..=b'9'], [_, b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'6', rest @ ..]) =
         text.split_at(colon)
     else {
@@ -106,11 +139,17 @@ fn stamp(text: &[u8]) -> Option<Part<'_>> {
     Part::new(Kind::Stamp(layout), false, after_bar.unwrap_or(rest))
 }
 
+/// Parses the seconds or milliseconds since 1970.
+fn unix_time(text: &[u8]) -> Option<Part<'_>> {
+    let rest = after_number(text).filter(|rest| text.len() - rest.len() >= 10)?;
+    Part::new(Kind::Seconds, false, rest.strip_prefix(b".").and_then(after_number).unwrap_or(rest))
+}
+
 /// Skips what TeamCity puts after its time: a mark of severity, and the name of the current block
 /// after a tab for each level. Blocks open and close within a run, so the name is not a label.
 fn after_block_name(text: &[u8]) -> &[u8] {
     let (after_mark, block) = match text {
-        [b' ' | b'i' | b'W' | b'E' | b'F', b':', rest @ ..] => match rest {
+        [b' ' | b'i' | b'W' | b'E' | b'F', b':', rest @ ..] | [b':', rest @ ..] => match rest {
             [b'\t', ..] | [b' ', b' ', ..] => (skip(rest, |b| b == b'\t'), rest.trim_ascii_start()),
             [] | [b' ', ..] => return rest,
             _ => return text,
@@ -123,24 +162,31 @@ fn after_block_name(text: &[u8]) -> &[u8] {
 /// Splits `[name]rest` into the name and the rest.
 fn split_brackets(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let text = text.strip_prefix(b"[")?;
-    let end = text.iter().take(MAX_LABEL_BYTES).position(|&byte| byte == b']')?;
+    let end = memchr::memchr(b']', text).filter(|&end| end <= MAX_LABEL_BYTES)?;
     Some((&text[..end], &text[end + 1..]))
 }
 
-/// Parses a name in brackets:
+/// Parses a time or a name in brackets:
 ///
+/// - `[  12.345]`, `[+1m 2s]`
 /// - `[linux]` (Jenkins), `[0]` (concurrently), `[exec]` (Ant)
 /// - `[CI/test]   |` (act)
 /// - `[test:L12:3s]` (Drone)
 /// - `[@shop/api]:` (Yarn)
 fn bracketed(text: &[u8]) -> Option<Part<'_>> {
     let (name, rest) = split_brackets(text)?;
+    if let Some(stamp) = (name.len() >= "0:00:00".len()).then(|| stamp(text)).flatten() {
+        return Some(stamp);
+    }
+    if name.len() > 3 && name.iter().all(|byte| byte.is_ascii_digit() || b" +.ms".contains(byte)) {
+        return Part::new(Kind::Seconds, false, rest);
+    }
     let is_worker = matches!(name, [b'g', b'w', b'0'..=b'9', ..]);
     if !name.first().is_some_and(|&byte| is_name_byte(byte)) || is_worker || is_reserved(name) {
         return None;
     }
     if name == b"exec" {
-        return Part::new(Kind::Stamp(u64::MAX), true, rest);
+        return Part::new(Kind::Mark(b'['), true, rest);
     }
     if let Some(rest) = rest.strip_prefix(b":") {
         return Part::new(Kind::Package(name), false, rest);
@@ -188,7 +234,7 @@ fn named(text: &[u8]) -> Option<Part<'_>> {
         [b' ', ..] => after_word.trim_ascii_start(),
         _ => return None,
     };
-    if let Some(rest) = padded.strip_prefix(b"|").filter(|_| !is_number(word)) {
+    if let Some(rest) = padded.strip_prefix(b"|").filter(|_| !word[0].is_ascii_digit()) {
         let is_package = word[0] == b'@' || word.contains(&b':');
         let kind = if is_package { Kind::Package(word) } else { Kind::Label(word) };
         return Part::new(kind, matches!(word, [_, .., b'_' | b'-', b'1']), rest);
@@ -197,7 +243,7 @@ fn named(text: &[u8]) -> Option<Part<'_>> {
     if word[0].is_ascii_uppercase() && !word.contains(&b'/') {
         return None;
     }
-    let rest = skip(&after_word[1..], is_name_byte);
+    let rest = skip(&after_word[1..], |byte| is_name_byte(byte) && byte != b'/');
     match before(text, rest) {
         name if rest.starts_with(b"$ ") => package(name, b"").map(|part| Part { rest, ..part }),
         name => package(name.strip_suffix(b":")?, rest),
@@ -207,15 +253,17 @@ fn named(text: &[u8]) -> Option<Part<'_>> {
 /// Builds the part of a package's name, unless the name is a log level, a number or a
 /// `path:line`.
 fn package<'a>(name: &'a [u8], after: &'a [u8]) -> Option<Part<'a>> {
-    let last = name.rsplit(|&byte| byte == b':').next()?;
-    if is_number(last) || is_reserved(name) || name.len() > MAX_LABEL_BYTES {
+    let before_digits = name.iter().rfind(|byte| !byte.is_ascii_digit())?;
+    if *before_digits == b':' || is_reserved(name) || name.len() > MAX_LABEL_BYTES {
         return None;
     }
     Part::new(Kind::Package(name), name[0] == b'@' && name.contains(&b'/'), after)
 }
 
+#[inline]
 fn is_reserved(name: &[u8]) -> bool {
-    NOT_LABELS.iter().any(|word| name.trim_ascii_end().eq_ignore_ascii_case(word.as_bytes()))
+    let name = name.trim_ascii_end();
+    NOT_LABELS.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 #[inline]
@@ -231,10 +279,6 @@ fn is_name_byte(byte: u8) -> bool {
         table
     };
     TABLE[usize::from(byte)]
-}
-
-fn is_number(text: &[u8]) -> bool {
-    text.iter().all(u8::is_ascii_digit)
 }
 
 fn after_number(text: &[u8]) -> Option<&[u8]> {

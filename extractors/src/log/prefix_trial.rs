@@ -36,7 +36,8 @@ struct Candidate {
     /// The id of the prefix without its last part.
     parent: u64,
     has_label: bool,
-    dispatcher: Dispatcher,
+    /// The parsers, once one of them has wanted a line.
+    dispatcher: Option<Box<Dispatcher>>,
     lines: usize,
     after_blank: bool,
     has_blank_line: bool,
@@ -119,18 +120,20 @@ impl Candidate {
         }
         self.at_line_start |= PREFILTER.match_start(text, false);
         let clean = line.with_text(text);
-        if clean.readers != 0 || self.dispatcher.wants_every_line() {
-            clean.decoded(|line| _ = self.dispatcher.dispatch(line, clean.readers));
+        if clean.readers != 0 || self.dispatcher.as_ref().is_some_and(|it| it.wants_every_line()) {
+            clean.decoded(|line| {
+                _ = self.dispatcher.get_or_insert_default().dispatch(line, clean.readers)
+            });
         }
     }
 
     /// Returns whether a runner printed the text after this prefix. It did not if its text is only
     /// glued to a test's own output, and its other lines are among the `unprefixed`.
     fn has_runner(&mut self, unprefixed: ReaderSet) -> bool {
-        if self.lines < 2 {
+        let Some(dispatcher) = self.dispatcher.take().filter(|_| self.lines > 1) else {
             return false;
-        }
-        let runners = mem::take(&mut self.dispatcher).finish().job.runners;
+        };
+        let runners = dispatcher.finish().job.runners;
         let is_found = |&index: &usize| runners.iter().any(|name| name == FORMATS[index].runner);
         let found = (0..FORMATS.len()).filter(is_found).fold(0, |all, index| all | 1 << index);
         let is_glued =

@@ -10,6 +10,7 @@ use super::Line;
 use super::dispatch::{Dispatcher, JOB_FACTS, NOTICES, PREFILTER};
 use super::job::JobFactsReader;
 use super::prefilter::ReaderSet;
+use super::prefix_grammar::Package;
 use super::service_notices::Notices;
 use super::wrapper_commands::Boundary;
 use crate::{Extraction, TestResult};
@@ -94,8 +95,13 @@ impl Streams {
         }
         clean.decoded(|line| {
             self.read_job_facts(line, clean.readers);
+            let before = self.main.command();
             if let Some(boundary) = self.main.dispatch(line, clean.readers) {
                 self.each_labelled(|stream| stream.apply_boundary(boundary));
+            }
+            let command = self.main.command();
+            if command != before {
+                self.each_labelled(|stream| stream.set_command(command));
             }
         });
     }
@@ -133,7 +139,7 @@ impl Streams {
     pub(super) fn labelled_line(
         &mut self,
         id: u64,
-        package: Option<&[u8]>,
+        package: Option<Package<'_>>,
         mut line: CleanLine<'_>,
         text: &[u8],
     ) {
@@ -153,12 +159,15 @@ impl Streams {
                     stream.dispatcher.read_launch_marker(line.text);
                 }
                 stream.dispatcher.dispatch(line, clean.readers);
+                // The commands that a printed file echoes do not end it.
+                stream.dispatcher.output.duplicates.prints_a_file |=
+                    self.main.output.duplicates.prints_a_file;
             });
             clean.decoded(|line| self.read_job_facts(line, clean.readers));
         }
     }
 
-    fn open(&mut self, id: u64, package: Option<&[u8]>) {
+    fn open(&mut self, id: u64, package: Option<Package<'_>>) {
         if self.labelled.len() == MAX_STREAMS {
             let need = |stream: &Stream| (stream.dispatcher.wants_every_line(), stream.last_used);
             let idlest = self.labelled.iter().min_by_key(|(_, stream)| need(stream));
@@ -169,10 +178,11 @@ impl Streams {
         if let Some(name) = &self.main.output.duplicates.environment {
             dispatcher.apply_boundary(Boundary::Environment(name));
         }
-        dispatcher.output.has_go_count = self.main.output.has_go_count;
+        dispatcher.set_command(self.main.command());
+        dispatcher.lacks_blank_lines = package.is_some_and(Package::drops_blank_lines);
         let stream = Stream {
             dispatcher,
-            package: package.map(|name| String::from_utf8_lossy(name).into_owned()),
+            package: package.map(|package| String::from_utf8_lossy(package.name()).into_owned()),
             start: Start { clock: self.clock, main_results: self.main.output.results.len() },
             last_used: self.clock,
             after_blank: true,

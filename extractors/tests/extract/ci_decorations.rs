@@ -57,6 +57,12 @@ fn jenkins() {
 }
 
 #[test]
+fn buildkite_s_first_timestamp_is_the_job_s_start() {
+    let got = log("\x1b_bk;t=1772359200123\x07$ make\n\x1b_bk;t=1772359260000\x07done\n");
+    assert_eq!(got.job.started_at.unwrap().to_string(), "2026-03-01T10:00:00.123Z");
+}
+
+#[test]
 fn carriage_returns_alone_end_lines() {
     for name in ["mocha.log", "rspec-documentation.log"] {
         assert_eq!(log(&fixture_text(name).replace('\n', "\r")).results, fixture(name).results);

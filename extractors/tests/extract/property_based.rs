@@ -19,7 +19,19 @@ fn every_line(extension: &str) -> Vec<String> {
 }
 
 fn scrambled(extension: &str) -> impl Strategy<Value = String> + use<> {
-    let separators = select(vec!["\n", "\n", "\n", "\r", "", "\x1b[", "é", "\t\t"]);
+    let separators = select(vec![
+        "\n",
+        "\n",
+        "\n",
+        "\r",
+        "",
+        "\x1b[",
+        "é",
+        "\t\t",
+        "\napi: ",
+        "\n[0] ",
+        "\n[00:01:02] ",
+    ]);
     let pieces = prop::collection::vec((select(every_line(extension)), separators), 0..120);
     pieces.prop_map(|pieces| pieces.into_iter().map(|(line, separator)| line + separator).collect())
 }

@@ -30,6 +30,7 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ("minitest", &["Run options: "], &[" runs, "]),
     ("mocha-dot", &["..!!"], &[" failing"]),
     ("mocha", &["✔ adds"], &[" failing"]),
+    ("monorepo", &["✔ loads"], &[" passing"]),
     ("nextest", &["Starting "], &["Summary ["]),
     ("nose", &[" ... ok", "\nERROR: "], &["\nFAILED"]),
     ("nunit2-labels", &["***** "], &["Tests run: "]),
