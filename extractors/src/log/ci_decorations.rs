@@ -16,7 +16,7 @@ const GITHUB_MARKERS: &[&[u8]] =
     &[b"##[group]", b"##[endgroup]", b"##[error]", b"##[warning]", b"##[command]", b"[command]"];
 
 /// The patterns that select the log lines that may have a marker to strip, with `split_fold_marker`
-/// or `without_marker`.
+/// or `after_marker`.
 pub(super) const TRIGGERS: &[Trigger] = &[
     Trigger::Contains(&[":start:", ":end:", "_end:"]),
     Trigger::Prefix(&["section_", "##[", "[command]"]),
@@ -83,13 +83,18 @@ pub(super) fn split_fold_marker(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((output.trim_ascii_end(), &text[output.len()..]))
 }
 
-/// Strips the marker that GitHub puts before a line.
-pub(super) fn without_marker(text: &[u8]) -> &[u8] {
-    GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker)).unwrap_or(text)
+/// Returns the text after the marker that GitHub puts before a line.
+pub(super) fn after_marker(text: &[u8]) -> Option<&[u8]> {
+    GITHUB_MARKERS.iter().find_map(|marker| text.strip_prefix(*marker))
 }
 
-/// Copies `text` to `plain` without terminal escape sequences (ECMA-48) and NULs.
-pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
+/// Copies `text` to `plain` without terminal escape sequences (ECMA-48) and NULs. A line that is
+/// written again from its first column keeps its prefix, whose length `prefix_length` gives.
+pub(super) fn remove_escapes(
+    mut text: &[u8],
+    plain: &mut Vec<u8>,
+    prefix_length: impl Fn(&[u8]) -> usize,
+) {
     plain.clear();
     while let Some(at) = memchr::memchr2(ESCAPE, 0, text) {
         plain.extend_from_slice(&text[..at]);
@@ -107,7 +112,7 @@ pub(super) fn remove_escapes(mut text: &[u8], plain: &mut Vec<u8>) {
                     if matches!(rest, [b'G', ..] | [b'0' | b'1', b'G', ..])
                         && !after.is_empty() =>
                 {
-                    plain.clear();
+                    plain.truncate(prefix_length(plain));
                     after
                 }
                 [b'@'..=b'~', rest @ ..] | rest => rest,

@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use super::discarded_run_markers::{RUN_BEGINS, RUN_DISCARDED};
 use super::parser_output::Checkpoint;
 use super::prefilter::{Prefilter, ReaderSet};
-use super::text_parsing::split_indent;
 use super::wrapper_commands::{self, Boundary, Wrappers};
 use super::{
     FORMATS, Interest, Line, Output, Parser, Trigger, ci_decorations, job, mocha, service_notices,
@@ -130,10 +129,8 @@ impl Dispatcher {
 
     fn dispatch_to(&mut self, reader: ReaderSet, mut line: Line<'_>) {
         let index = reader.trailing_zeros() as usize;
-        if self.lacks_blank_lines && FORMATS[index].name == mocha::FORMAT.name {
-            // Only a blank line tells Mocha's outermost suites from a test's output.
-            line.after_blank |= split_indent(line.text).0 == 2;
-        }
+        // Mocha's parser takes a line for an outermost suite only after a blank one.
+        line.after_blank |= self.lacks_blank_lines && FORMATS[index].name == mocha::FORMAT.name;
         let parser = self.parsers[index].get_or_insert_with(FORMATS[index].parser);
         let (wants_all, exclusive) = match parser.line(line, &mut self.output) {
             Interest::Triggers => (false, 0),

@@ -12,7 +12,7 @@ use std::mem;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
-use super::prefix_grammar::{Package, Part};
+use super::prefix_grammar::{MAX_LABEL_BYTES, Package, Part};
 use super::prefix_trial::Trial;
 use super::streams::{CleanLine, Streams};
 
@@ -75,7 +75,7 @@ impl Prefixes {
     /// Passes a line to its stream without its prefix, or holds it back for a trial.
     #[inline(always)]
     pub(super) fn line(&mut self, line: CleanLine<'_>, streams: &mut Streams) {
-        if self.is_active || may_show_new_prefix(line) && Part::parse(line.text).is_some() {
+        if self.is_active || may_show_new_prefix(line) && starts_with_candidate(line) {
             self.prefixed_line(line, true, streams);
         } else {
             streams.main_line(line);
@@ -125,6 +125,23 @@ impl Prefixes {
         }
     }
 
+    /// Returns the length of the prefix that `text` starts with, as far as it is known or likely.
+    pub(super) fn length(&self, text: &[u8]) -> usize {
+        let mut prefix = Prefix::default();
+        // A line can be written again any number of times.
+        let text = &text[..text.len().min(MAX_PARTS * MAX_LABEL_BYTES)];
+        let mut rest = text;
+        let mut length = 0;
+        while let Some(part) = prefix.next_part(rest).filter(|_| self.is_active) {
+            (prefix, rest) = (prefix.and(&part), part.rest);
+            let is_likely = self.trial.as_ref().is_some_and(|trial| trial.is_likely(prefix));
+            if is_likely || self.known.contains(&prefix.id) {
+                length = text.len() - rest.len();
+            }
+        }
+        length
+    }
+
     /// Learns what the trial has found, and passes on the lines that it held.
     fn end_trial(&mut self, streams: &mut Streams) {
         let Some(trial) = self.trial.take() else { return };
@@ -161,6 +178,13 @@ fn may_show_new_prefix(line: CleanLine<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// Returns whether a line starts with a part that is certain, or is worth a trial.
+#[inline(never)]
+fn starts_with_candidate(line: CleanLine<'_>) -> bool {
+    Part::parse(line.text)
+        .is_some_and(|part| part.is_certain || is_worth_a_trial(line, Prefix::default(), part))
 }
 
 /// Returns whether it would matter to some reader if `part` of a line, or that and the parts after

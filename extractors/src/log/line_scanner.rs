@@ -86,12 +86,18 @@ impl Scanner {
         while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
             let end = start + length;
             if length > 0 {
-                let readers = self.prefilter.take_hits(block, &mut hit, end);
-                self.raw_line(&block[start..end], (escape > end).then_some(readers));
-                self.returns = 0;
-                if escape < end {
+                let mut readers = None;
+                if escape > end {
+                    readers = Some(self.prefilter.take_hits(block, &mut hit, end));
+                } else {
+                    // The line is searched once it is without its escape sequences.
                     escape = next_escape(end);
+                    if hit.at < end {
+                        hit = self.prefilter.next_hit(block, end);
+                    }
                 }
+                self.raw_line(&block[start..end], readers);
+                self.returns = 0;
             }
             start = end;
             while let Some(&ending @ (b'\n' | b'\r')) = block.get(start) {
@@ -157,8 +163,10 @@ impl Scanner {
             self.streams.notices.timestamp(time.to_string().as_bytes());
         }
         let mut plain = mem::take(&mut self.plain);
-        ci_decorations::remove_escapes(text, &mut plain);
-        self.plain_line(number, &plain, self.prefilter.contained_in(&plain));
+        ci_decorations::remove_escapes(text, &mut plain, |text| self.prefixes.length(text));
+        if !plain.is_empty() {
+            self.plain_line(number, &plain, self.prefilter.contained_in(&plain));
+        }
         self.plain = plain;
     }
 
@@ -189,7 +197,9 @@ impl Scanner {
             self.prefixes.flush(&mut self.streams);
             self.streams.read_notice(line);
         }
-        line = line.with_text(ci_decorations::without_marker(line.text));
+        if let Some(text) = ci_decorations::after_marker(line.text) {
+            line = line.with_text(text);
+        }
         if !line.text.is_empty() {
             self.after_printed = line.number + 1;
             line.readers &= !NOTICES;

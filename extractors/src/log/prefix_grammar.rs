@@ -6,8 +6,9 @@
 
 use super::ci_decorations::skip;
 
-/// The length of the longest label, and of the longest text before a stamp's time of day.
-const MAX_LABEL_BYTES: usize = 200;
+/// The length of the longest label.
+pub(super) const MAX_LABEL_BYTES: usize = 200;
+/// The length of the longest text before a stamp's minutes.
 const MAX_DATE_BYTES: usize = 32;
 
 /// The names that are never labels, in any case: log levels, and Ant's test tasks, whose parsers

@@ -12,6 +12,7 @@ use super::dispatch::{Dispatcher, PREFILTER};
 use super::line_prefixes::{OPENING_LINES, Prefix};
 use super::prefilter::ReaderSet;
 use super::streams::{CleanLine, MAX_STREAMS};
+use crate::{Extraction, JobFacts};
 
 /// The memory at which a trial ends. The later half of its lines may then be tried again, since a
 /// run may have begun there.
@@ -26,7 +27,8 @@ pub(super) struct Trial {
     candidates: HashMap<u64, Candidate>,
     /// The number of lines since the last that may have a prefix.
     gap: usize,
-    /// The readers that want any of the lines that can have no prefix.
+    /// The number of lines that can have no prefix, and the readers that want any of them.
+    unprefixed_lines: usize,
     unprefixed: ReaderSet,
 }
 
@@ -60,9 +62,10 @@ impl Trial {
     /// Returns whether the trial goes on.
     pub(super) fn hold(&mut self, line: CleanLine<'_>, known: &HashSet<u64>) -> bool {
         let held = &mut self.held;
+        let follows_return = held.lines.last().is_some_and(|(_, last)| last.number == line.number);
         held.text.extend_from_slice(line.text);
         held.lines.push((line.text.len(), CleanLine { text: &[], ..line }));
-        self.gap += 1;
+        let mut is_prefixed = false;
         let mut prefix = Prefix::default();
         let mut text = line.text;
         while let Some(part) = prefix.next_part(text) {
@@ -74,28 +77,38 @@ impl Trial {
                 let new = || Candidate { parent, has_label, ..Candidate::default() };
                 self.candidates.entry(prefix.id).or_insert_with(new).read(line, text);
             }
-            if is_new || has_label {
-                self.gap = 0;
-            }
+            is_prefixed |= is_new || has_label;
         }
-        if self.gap > 0 {
+        if is_prefixed {
+            self.gap = 0;
+        } else if !follows_return {
+            self.gap += 1;
+            self.unprefixed_lines += 1;
             self.unprefixed |= line.with_text(text).readers;
         }
-        held.is_full = held.text.len() + size_of_val(&held.lines[..]) > MAX_HELD_BYTES
-            || self.candidates.len() > MAX_STREAMS;
+        if self.candidates.len() > 4 * MAX_STREAMS {
+            self.candidates.retain(|_, candidate| candidate.lines > 1);
+            held.is_full = self.candidates.len() > 2 * MAX_STREAMS;
+        }
+        held.is_full |= held.text.len() + size_of_val(&held.lines[..]) > MAX_HELD_BYTES;
         !held.is_full && self.gap < MAX_GAP
+    }
+
+    /// Returns whether a prefix is likely to be found, since it has stood alone on a line.
+    pub(super) fn is_likely(&self, prefix: Prefix<'_>) -> bool {
+        self.candidates.get(&prefix.id).is_some_and(|candidate| candidate.has_blank_line)
     }
 
     /// Adds the prefixes that were found to `known`, and returns the held lines.
     pub(super) fn finish(mut self, known: &mut HashSet<u64>) -> HeldLines {
-        let lines = &self.held.lines;
-        let opens_log = lines.first().is_some_and(|(_, line)| line.number <= OPENING_LINES);
+        let opens_log =
+            self.held.lines.first().is_some_and(|(_, line)| line.number <= OPENING_LINES);
         let mut found = Vec::new();
         for (&id, candidate) in &mut self.candidates {
             // A service stamps a job that runs no tests too.
             let stamps_log = opens_log && !candidate.has_label && candidate.parent == 0;
-            if stamps_log && 10 * candidate.lines >= 9 * lines.len()
-                || candidate.has_runner(self.unprefixed)
+            if stamps_log && candidate.lines >= 10 * self.unprefixed_lines
+                || candidate.has_runner(self.unprefixed, self.held.is_full)
             {
                 found.push(id);
             }
@@ -128,17 +141,19 @@ impl Candidate {
     }
 
     /// Returns whether a runner printed the text after this prefix. It did not if its text is only
-    /// glued to a test's own output, and its other lines are among the `unprefixed`.
-    fn has_runner(&mut self, unprefixed: ReaderSet) -> bool {
+    /// glued to a test's own output, and its other lines are among the `unprefixed`. Where the prefix
+    /// `goes_on` beyond the trial, a build that has yet to reach its tests is enough.
+    fn has_runner(&mut self, unprefixed: ReaderSet, goes_on: bool) -> bool {
         let Some(dispatcher) = self.dispatcher.take().filter(|_| self.lines > 1) else {
             return false;
         };
-        let runners = dispatcher.finish().job.runners;
+        let Extraction { complete, job: JobFacts { runners, .. }, .. } = dispatcher.finish();
         let is_found = |&index: &usize| runners.iter().any(|name| name == FORMATS[index].runner);
-        let found = (0..FORMATS.len()).filter(is_found).fold(0, |all, index| all | 1 << index);
+        let found: ReaderSet =
+            (0..FORMATS.len()).filter(is_found).fold(0, |all, index| all | 1 << index);
         let is_glued =
             !self.has_blank_line && self.at_line_start & found == 0 && unprefixed & found != 0;
-        found != 0 && !is_glued
+        (!runners.is_empty() || goes_on && !complete) && !is_glued
     }
 }
 

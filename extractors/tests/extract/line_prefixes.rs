@@ -169,6 +169,25 @@ fn text_after_a_carriage_return_is_the_same_package_s() {
 }
 
 #[test]
+fn a_line_that_is_written_again_keeps_its_prefix() {
+    let text = "\n  Cart\n    ◦ adds: \x1b[2K\x1b[0G    ✓ adds\n\n  1 passing (9ms)\n";
+    for prefix in ["api:test: ", "web_1  | ", "[00:01:%] [0] "] {
+        assert_eq!(verdicts(&log(&prefixed(prefix, text).concat())), ["Cart::adds passed"]);
+    }
+}
+
+#[test]
+fn a_build_may_print_much_before_its_tests() {
+    let text = fixture_text("surefire.log");
+    let (start, end) = text.split_at(text.find("for projects...\n").unwrap() + 16);
+    let labels: String = (0..2000).map(|n| format!("lib{n}: ok\n")).collect();
+    for noise in [labels, "1 KB\r".repeat(50) + "\n", ("x".repeat(100_000) + "\n").repeat(25)] {
+        let text = format!("{start}{noise}{end}");
+        assert_eq!(log(&prefixed("[0] ", &text).concat()), log(&text), "{}", &noise[..10]);
+    }
+}
+
+#[test]
 fn a_program_s_own_line_starts_are_not_prefixes() {
     for start in ["[main] ", "server: ", "2026-01-02 03:04:05,678 ", "src/cart.c:12: ", "db  | "] {
         // The runner's text is glued to output that has no line feed.
