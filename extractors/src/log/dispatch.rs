@@ -50,6 +50,8 @@ pub(super) struct Dispatcher {
     /// The bit of the parser that is currently the only one to be given log lines, as while its
     /// runner is inside a test, or 0 if there is none.
     exclusive: ReaderSet,
+    /// The readers whose patterns matched the last line that any reader wanted.
+    last_triggered: ReaderSet,
     /// The state of the results when `failfirst order` last started a test run, to roll back to if
     /// it discards that run. A log of standard output alone lacks the line that marks the start, so
     /// the run is then assumed to start with the log.
@@ -80,6 +82,11 @@ impl Dispatcher {
         self.wants_all != 0
     }
 
+    /// Returns the parsers that may be inside a run.
+    pub(super) fn open_parsers(&self) -> ReaderSet {
+        self.wants_all | self.last_triggered
+    }
+
     /// Returns whether a test is running, so that other runners' output is that test's.
     pub(super) fn is_in_test(&self) -> bool {
         self.exclusive != 0
@@ -93,6 +100,7 @@ impl Dispatcher {
         line: Line<'a>,
         triggered: ReaderSet,
     ) -> Option<Boundary<'a>> {
+        self.last_triggered = triggered;
         let mut boundary = None;
         if triggered & WRAPPERS != 0 {
             boundary = self.wrappers.read(line.text, self.is_in_test(), &mut self.output);

@@ -12,6 +12,7 @@ use std::mem;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
+use super::dispatch::Dispatcher;
 use super::prefix_grammar::{MAX_LABEL_BYTES, Package, Part};
 use super::prefix_trial::Trial;
 use super::streams::{CleanLine, Streams};
@@ -95,14 +96,16 @@ impl Prefixes {
         while let Some(part) = prefix.next_part(text) {
             let longer = prefix.and(&part);
             if !self.known.contains(&longer.id) {
+                let stream = streams.dispatcher(prefix.label);
                 // What a test prints is not a run, under any prefix.
-                if streams.is_in_test(prefix.label) || self.known.len() >= MAX_KNOWN {
+                if stream.is_some_and(Dispatcher::is_in_test) || self.known.len() >= MAX_KNOWN {
                     break;
                 } else if part.is_certain {
                     self.known.insert(longer.id);
                     self.is_active = true;
                 } else if may_hold && is_worth_a_trial(line, prefix, part) {
-                    (self.trial, self.is_active) = (Some(Box::default()), true);
+                    let trial = Trial::new(prefix, stream.map_or(0, Dispatcher::open_parsers));
+                    (self.trial, self.is_active) = (Some(Box::new(trial)), true);
                     return self.prefixed_line(line, may_hold, streams);
                 } else {
                     break;
@@ -190,7 +193,9 @@ fn starts_with_candidate(line: CleanLine<'_>) -> bool {
 /// Returns whether it would matter to some reader if `part` of a line, or that and the parts after
 /// it, were stripped.
 fn is_worth_a_trial<'a>(line: CleanLine<'_>, mut prefix: Prefix<'a>, mut part: Part<'a>) -> bool {
-    let line = CleanLine { after_blank: false, ..line };
+    // Applications stamp many lines, and a substring pattern matches after a stamp anyway.
+    let matched = if part.is_label() { line.matched } else { 0 };
+    let line = CleanLine { after_blank: false, matched, ..line };
     if line.number <= OPENING_LINES && !part.is_label() {
         return true;
     }

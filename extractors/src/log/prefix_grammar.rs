@@ -227,7 +227,9 @@ fn named(text: &[u8]) -> Option<Part<'_>> {
         return None;
     }
     if let Some(name) = word.strip_suffix(b":") {
-        return package(name, after_word);
+        // Runners start their own lines with such words, as in `Doctest:` and `FAIL:`.
+        let is_heading = word[0].is_ascii_uppercase() && name.iter().all(u8::is_ascii_alphabetic);
+        return if is_heading { None } else { package(name, after_word) };
     }
     let padded = match after_word {
         [b'\t', ..] => return stamp(text),

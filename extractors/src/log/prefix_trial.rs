@@ -27,9 +27,10 @@ pub(super) struct Trial {
     candidates: HashMap<u64, Candidate>,
     /// The number of lines since the last that may have a prefix.
     gap: usize,
-    /// The number of lines that can have no prefix, and the readers that want any of them.
+    /// The number of lines that can have no new prefix.
     unprefixed_lines: usize,
-    unprefixed: ReaderSet,
+    /// For each prefix, the readers that want its lines that have no further part.
+    readers: HashMap<u64, ReaderSet>,
 }
 
 /// A possible prefix, and the parsers that read what follows it.
@@ -58,6 +59,11 @@ pub(super) struct HeldLines {
 }
 
 impl Trial {
+    /// Begins a trial of what follows `prefix`, whose lines have opened runs of these `parsers`.
+    pub(super) fn new(prefix: Prefix<'_>, parsers: ReaderSet) -> Self {
+        Self { readers: [(prefix.id, parsers)].into_iter().collect(), ..Self::default() }
+    }
+
     /// Holds a line, and parses it under each prefix that it may have beyond the `known` ones.
     /// Returns whether the trial goes on.
     pub(super) fn hold(&mut self, line: CleanLine<'_>, known: &HashSet<u64>) -> bool {
@@ -84,7 +90,10 @@ impl Trial {
         } else if !follows_return {
             self.gap += 1;
             self.unprefixed_lines += 1;
-            self.unprefixed |= line.with_text(text).readers;
+        }
+        let readers = if prefix.parts == 0 { line.readers } else { line.with_text(text).readers };
+        if readers != 0 {
+            *self.readers.entry(prefix.id).or_default() |= readers;
         }
         if self.candidates.len() > 4 * MAX_STREAMS {
             self.candidates.retain(|_, candidate| candidate.lines > 1);
@@ -105,10 +114,11 @@ impl Trial {
             self.held.lines.first().is_some_and(|(_, line)| line.number <= OPENING_LINES);
         let mut found = Vec::new();
         for (&id, candidate) in &mut self.candidates {
+            let outside = self.readers.get(&candidate.parent).copied().unwrap_or(0);
             // A service stamps a job that runs no tests too.
             let stamps_log = opens_log && !candidate.has_label && candidate.parent == 0;
             if stamps_log && candidate.lines >= 10 * self.unprefixed_lines
-                || candidate.has_runner(self.unprefixed, self.held.is_full)
+                || candidate.has_runner(outside, self.held.is_full)
             {
                 found.push(id);
             }
@@ -140,20 +150,21 @@ impl Candidate {
         }
     }
 
-    /// Returns whether a runner printed the text after this prefix. It did not if its text is only
-    /// glued to a test's own output, and its other lines are among the `unprefixed`. Where the prefix
-    /// `goes_on` beyond the trial, a build that has yet to reach its tests is enough.
-    fn has_runner(&mut self, unprefixed: ReaderSet, goes_on: bool) -> bool {
+    /// Returns whether a runner printed the text after this prefix. Where the prefix `goes_on`
+    /// beyond the trial, a build that has yet to reach its tests is enough.
+    ///
+    /// If the runner's parser wants lines `outside` the prefix too, the prefix may be the start of
+    /// a test's name or output. It must then stand before a blank line, or before a whole run.
+    fn has_runner(&mut self, outside: ReaderSet, goes_on: bool) -> bool {
         let Some(dispatcher) = self.dispatcher.take().filter(|_| self.lines > 1) else {
             return false;
         };
         let Extraction { complete, job: JobFacts { runners, .. }, .. } = dispatcher.finish();
         let is_found = |&index: &usize| runners.iter().any(|name| name == FORMATS[index].runner);
-        let found: ReaderSet =
-            (0..FORMATS.len()).filter(is_found).fold(0, |all, index| all | 1 << index);
-        let is_glued =
-            !self.has_blank_line && self.at_line_start & found == 0 && unprefixed & found != 0;
-        (!runners.is_empty() || goes_on && !complete) && !is_glued
+        let found = (0..FORMATS.len()).filter(is_found).fold(0, |all, index| all | 1 << index);
+        let is_whole_run = complete && self.at_line_start & found != 0;
+        (!runners.is_empty() || goes_on && !complete)
+            && (outside & found == 0 || self.has_blank_line || is_whole_run)
     }
 }
 

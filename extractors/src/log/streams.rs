@@ -190,10 +190,9 @@ impl Streams {
         self.labelled.insert(id, Box::new(stream));
     }
 
-    /// Returns whether a test is running in the stream of this label, or in the main stream.
-    pub(super) fn is_in_test(&self, label: Option<u64>) -> bool {
-        let labelled = |id| self.labelled.get(&id).is_some_and(|it| it.dispatcher.is_in_test());
-        label.map_or(self.main.is_in_test(), labelled)
+    /// Returns the parsers of the stream with this label, if it is open, or of the main stream.
+    pub(super) fn dispatcher(&self, label: Option<u64>) -> Option<&Dispatcher> {
+        label.map_or(Some(&self.main), |id| Some(&self.labelled.get(&id)?.dispatcher))
     }
 
     /// Finishes every reader, and returns what they found.

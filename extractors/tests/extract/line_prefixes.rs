@@ -205,6 +205,20 @@ fn a_program_s_own_line_starts_are_not_prefixes() {
 }
 
 #[test]
+fn the_start_of_some_tests_names_is_not_a_prefix() {
+    for start in ["Doctest: ", "parser: ", "[slow] "] {
+        let tests = format!("test_a (a.B) ... ok\n{start}tests.b ... ok\n{start}tests.c ... ok\n");
+        for noise in [0, 20].map(|lines| "closed\n".repeat(lines)) {
+            let text = format!("{tests}{noise}\n{}\nRan 3 tests in 0.1s\n\nOK\n", "-".repeat(70));
+            for prefix in ["", "[00:01:%] ", "[0] "] {
+                let got = log(&prefixed(prefix, &text).concat());
+                assert_eq!((totals(&got), got.complete), ((3, 0, 0), true), "{prefix}{start}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_run_that_a_test_prints_under_a_prefix_is_not_counted() {
     for prefix in ["child: ", "web_1  | "] {
         let inner = prefixed(prefix, &fixture_text("jest.log")).concat();
