@@ -38,6 +38,7 @@ const RUNS: &[(&str, &[&str], &[&str])] = &[
     ("minitest", &["Run options: "], &[" runs, "]),
     ("mocha-dot", &["..!!"], &[" failing"]),
     ("mocha", &["✔ adds"], &[" failing"]),
+    ("monorepo", &["✔ loads"], &[" passing"]),
     ("nextest", &["Starting "], &["Summary ["]),
     ("node-spec", &["✔ adds"], &["ℹ tests "]),
     ("nose", &[" ... ok", "\nERROR: "], &["\nFAILED"]),

@@ -139,6 +139,11 @@ impl CauseFinder {
         }
     }
 
+    /// Records that tests failed in the current step, in lines that have a package's label.
+    pub(in crate::log) fn note_failed_tests(&mut self) {
+        self.step.has_failed_tests = true;
+    }
+
     fn start_step(&mut self, found: &Extraction) {
         let earlier = (found.results.len(), found.diagnostics.len(), found.totals.failed);
         self.step = Step { earlier, ..Step::default() };
