@@ -60,8 +60,32 @@ impl Exception {
     }
 }
 
+fn is_separator(byte: u8) -> bool {
+    matches!(byte, b'.' | b':' | b'\\' | b'$' | b'+')
+}
+
 fn simple_name(name: &str) -> &str {
-    name.rsplit(['.', ':', '\\', '$', '+']).next().unwrap_or(name)
+    &name[name.bytes().rposition(is_separator).map_or(0, |at| at + 1)..]
+}
+
+/// Returns whether `name` is identifiers with few digits, joined as in any runner's language.
+fn is_path_of_identifiers(name: &str) -> bool {
+    let mut digits = 0;
+    let mut colons = 0;
+    let mut starts_part = true;
+    let fits = |byte: u8| {
+        let was_start = std::mem::replace(&mut starts_part, is_separator(byte));
+        let colons_before = colons;
+        colons = if byte == b':' { colons + 1 } else { 0 };
+        digits = if starts_part { 0 } else { digits + u8::from(byte.is_ascii_digit()) };
+        match byte {
+            b':' => !was_start || colons == 2,
+            _ if colons_before == 1 => false,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => true,
+            _ => !was_start && (starts_part || byte.is_ascii_digit() && digits <= 3),
+        }
+    };
+    name.bytes().all(fits) && !starts_part
 }
 
 /// Splits a line into the type that it starts with and the message, as in `TypeError: empty cart`,
@@ -81,13 +105,7 @@ pub(super) fn split_type(line: &str, is_expected: bool) -> Option<(&str, &str)> 
 /// word of a message must not pass for one. `is_expected` says that the runner prints a type at
 /// this place, so that any name in a type's style will do.
 pub(super) fn is_type_name(name: &str, is_expected: bool) -> bool {
-    let is_identifier = |part: &str| {
-        part.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-            && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-            && part.bytes().filter(u8::is_ascii_digit).count() <= 3
-    };
-    let mut parts = name.split("::").flat_map(|part| part.split(['.', '\\', '$', '+']));
-    if name.len() > MAX_TYPE_BYTES || !parts.all(is_identifier) {
+    if name.len() > MAX_TYPE_BYTES || !is_path_of_identifiers(name) {
         return false;
     }
     let simple = simple_name(name);

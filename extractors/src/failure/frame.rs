@@ -165,7 +165,7 @@ impl<'a> Frame<&'a str> {
     }
 
     fn method(self) -> &'a str {
-        self.function.rsplit('.').next().unwrap_or_default()
+        &self.function[memchr::memrchr(b'.', self.function.as_bytes()).map_or(0, |dot| dot + 1)..]
     }
 
     /// Copies the frame, with only the name of its file, since folders differ between machines.

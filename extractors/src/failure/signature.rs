@@ -4,6 +4,8 @@
 //! same for unrelated failures, it also covers where the exception was thrown or, failing that, the
 //! test's name. Signatures are stored, so a change here splits every group that it touches.
 
+use std::borrow::Cow;
+
 use super::FailureKind;
 use super::exception::Exception;
 use super::frame::Frame;
@@ -15,27 +17,28 @@ const MAX_WORDS: usize = 12;
 /// The fewest words with which a message can tell its cause from others.
 const MIN_SPECIFIC_WORDS: usize = 2;
 
-/// The types that a language or its standard library throws for any slip, with a stock message.
+/// The endings, before `Exception` or `Error`, of the types that a language or its standard library
+/// throws for any slip, with a stock message.
 const GENERIC_TYPES: &[&str] = &[
     "NullPointer",
     "NullReference",
     "ClassCast",
     "InvalidCast",
-    "IndexOutOf",
-    "ArgumentOutOfRange",
+    "OutOfBounds",
+    "OutOfRange",
     "ArgumentNull",
     "NumberFormat",
     "NoSuchElement",
     "Arithmetic",
     "KeyNotFound",
-    "TypeError",
-    "AttributeError",
-    "KeyError",
-    "IndexError",
-    "NameError",
-    "NoMethodError",
-    "ReferenceError",
-    "UnboundLocalError",
+    "Type",
+    "Attribute",
+    "Key",
+    "Index",
+    "Name",
+    "NoMethod",
+    "Reference",
+    "UnboundLocal",
     "ZeroDivision",
     "DivideByZero",
 ];
@@ -104,51 +107,52 @@ pub(super) struct Cause<'a> {
 impl Cause<'_> {
     /// Returns the signature, as 16 hex digits.
     pub(super) fn signature(&self) -> String {
-        let type_name = self.root.simple_name();
-        let mut parts = self.message_words();
-        let is_specific = self.is_specific(&parts);
-        parts.push(format!("type {type_name}"));
-        if !is_specific {
-            self.add_place(&mut parts);
-        }
-        format!("{:016x}", fnv1a(parts.join("\n").as_bytes()))
-    }
-
-    /// Returns whether the type and these `words` of the message identify a cause.
-    fn is_specific(&self, words: &[String]) -> bool {
-        let name = self.root.simple_name();
-        let names_class = words.iter().any(|word| word.contains(['.', '/']));
-        matches!(self.root_kind, Some(FailureKind::Error | FailureKind::Setup))
-            && (words.len() >= MIN_SPECIFIC_WORDS
-                || names_class
-                || ENVIRONMENT_TYPES.iter().any(|part| name.contains(part)))
-            && !GENERIC_TYPES.iter().any(|generic| name.contains(generic))
-            && !GENERIC_MESSAGES.iter().any(|start| self.root.message.starts_with(start))
-    }
-
-    /// Returns the plain words of the message's first line, in lower case.
-    fn message_words(&self) -> Vec<String> {
-        let mut line = self.root.message.lines().next().unwrap_or_default().to_owned();
+        let mut line = Cow::from(self.root.message.lines().next().unwrap_or_default());
         if self.case.contains(' ') {
-            line = line.replace(self.case, "%");
+            line = line.replace(self.case, "%").into();
         }
-        let line = without_values(&line, &['<', '>', '[', ']', '{', '}']);
-        let words = tokens(&line, usize::MAX)
-            .filter_map(plain)
-            .filter(|&w| w != self.case && w != self.suite);
-        let mut words: Vec<_> = words.take(MAX_WORDS).map(str::to_lowercase).collect();
+        let line = without_values(&line, b"<>[]{}");
+        let words = self.words(&line);
+        let mut hash = Fnv::default();
+        words.iter().for_each(|word| hash.add(word.bytes().map(|byte| byte.to_ascii_lowercase())));
+        hash.add("type ".bytes().chain(self.root.simple_name().bytes()));
+        if !self.is_specific(&words) {
+            self.add_place(&mut hash);
+        }
+        format!("{:016x}", hash.0)
+    }
+
+    /// Returns the plain words of the message's first `line`.
+    fn words<'a>(&self, line: &'a str) -> Vec<&'a str> {
+        let words = tokens(line, usize::MAX).filter_map(plain);
+        let mut words: Vec<_> =
+            words.filter(|&word| word != self.case && word != self.suite).take(MAX_WORDS).collect();
         if self.root_kind != Some(FailureKind::Error) {
-            let values = words.iter().position(|word| BEFORE_VALUES.contains(&word.as_str()));
-            words.truncate(values.map_or(MAX_WORDS, |at| at + 1));
+            let precedes_values =
+                |word: &&str| BEFORE_VALUES.iter().any(|known| known.eq_ignore_ascii_case(word));
+            words.truncate(words.iter().position(precedes_values).map_or(MAX_WORDS, |at| at + 1));
         }
         words
     }
 
+    /// Returns whether the type and these `words` of the message identify a cause.
+    fn is_specific(&self, words: &[&str]) -> bool {
+        let name = self.root.simple_name();
+        let stem = name.strip_suffix("Exception").or(name.strip_suffix("Error")).unwrap_or(name);
+        matches!(self.root_kind, Some(FailureKind::Error | FailureKind::Setup))
+            && !GENERIC_TYPES.iter().any(|generic| stem.ends_with(generic))
+            && !GENERIC_MESSAGES.iter().any(|start| self.root.message.starts_with(start))
+            && (words.len() >= MIN_SPECIFIC_WORDS
+                || words.iter().any(|class| class.contains(['.', '/']))
+                || ENVIRONMENT_TYPES.iter().any(|part| name.contains(part)))
+    }
+
     /// Adds where the exception was thrown. If that is not a named function, it could be any test
     /// of a file, so the test's name is added too.
-    fn add_place(&self, parts: &mut Vec<String>) {
+    fn add_place(&self, hash: &mut Fnv) {
         if let Some(Frame { file, function }) = self.thrown_at {
-            parts.extend([file, function].map(|name| without_counters(name)));
+            hash.add(without_counters(file));
+            hash.add(without_counters(function));
             if !function.is_empty() || self.in_fixture {
                 return;
             }
@@ -161,30 +165,42 @@ impl Cause<'_> {
         for name in [self.suite, &case] {
             // Brackets right after a word hold its parameters, whereas a title's hold more words.
             let name = name.replace(" (", " ");
-            let name = without_values(&name, &['(', ')', '[', ']', '{', '}']).replace('%', "");
+            let name = without_values(&name, b"()[]{}").replace('%', "");
             // The digits of an identifier tell tests apart, whereas those in a title are data.
             let is_kept = |&(index, token): &(usize, &str)| {
                 index == 0 || !token.contains(|c: char| c.is_ascii_digit())
             };
             let words = tokens(&name, SECRET_REACH_IN_NAMES).enumerate().filter(is_kept);
-            parts.extend(words.map(|(_, word)| word.to_owned()));
+            words.for_each(|(_, word)| hash.add(word.bytes()));
         }
     }
 }
 
-/// Removes the numbers that compilers give to generated code, as in `Cart$1.lambda$total$0`.
-fn without_counters(name: &str) -> String {
+/// Returns a name without the numbers that compilers give to generated code, as in
+/// `Cart$1.lambda$total$0`.
+fn without_counters(name: &str) -> impl Iterator<Item = u8> {
+    let is_generated = memchr::memchr2(b'$', b'<', name.as_bytes()).is_some();
     let mut in_counter = false;
-    let keep = |&c: &char| {
-        let is_dropped = in_counter && c.is_ascii_digit();
-        in_counter = is_dropped || matches!(c, '$' | '_') && name.contains(['$', '<']);
+    name.bytes().filter(move |byte| {
+        let is_dropped = in_counter && byte.is_ascii_digit();
+        in_counter = is_generated && (is_dropped || matches!(byte, b'$' | b'_'));
         !is_dropped
-    };
-    name.chars().filter(keep).collect()
+    })
 }
 
-/// Returns the 64-bit FNV-1a hash, which is the same on every platform.
-fn fnv1a(bytes: &[u8]) -> u64 {
-    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    bytes.iter().fold(0xcbf2_9ce4_8422_2325, step)
+/// The 64-bit FNV-1a hash, which is the same on every platform.
+struct Fnv(u64);
+
+impl Default for Fnv {
+    fn default() -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+    }
+}
+
+impl Fnv {
+    /// Adds a part, and a line feed after it.
+    fn add(&mut self, part: impl Iterator<Item = u8>) {
+        let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.0 = part.chain([b'\n']).fold(self.0, step);
+    }
 }

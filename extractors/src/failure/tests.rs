@@ -14,8 +14,8 @@ fn is_shared(one: &str, other: &str) -> bool {
 #[test]
 fn signatures_never_change() {
     let failure = read("adds", "java.net.ConnectException: Connection refused");
-    // FNV-1a of "connection\nrefused\ntype ConnectException".
-    assert_eq!(failure.signature.unwrap(), "27aabbb6febce102");
+    // FNV-1a of "connection\nrefused\ntype ConnectException\n".
+    assert_eq!(failure.signature.unwrap(), "23fdfff2daf26098");
 }
 
 #[test]

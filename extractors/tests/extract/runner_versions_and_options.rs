@@ -301,3 +301,59 @@ fn a_long_log_of_builds_is_read_like_each_of_them() {
     );
     assert!(all.complete);
 }
+
+#[test]
+fn pytest_s_durations_in_place_of_percentages() {
+    for (timed, plain) in [
+        ("pytest-times.log", "pytest.log"),
+        ("pytest-times-verbose.log", "pytest-verbose.log"),
+        ("pytest-times-xdist.log", "pytest-xdist.log"),
+    ] {
+        let [timed, plain] = [timed, plain].map(|name| sorted(verdicts(&fixture(name))));
+        assert_eq!(timed, plain);
+    }
+}
+
+#[test]
+fn text_after_pytest_s_verdict_counts_unless_another_verdict_follows() {
+    let got = log("=== test session starts ===\n\
+        a.py::test_a FAILED    [ 25%] [ 25%]\n\
+        a.py::test_b SKIPPED (no)  [ 50%]2024-07-16 server stopped\n\
+        a.py::test_c ERROR is what it prints\n\
+        PASSED\n\
+        a.py::test_d FAILED (0.12s)\n\
+        === 2 failed, 1 passed, 1 skipped in 0.02s ===\n");
+    assert_eq!(
+        verdicts(&got),
+        ["a::test_a failed", "a::test_b skipped", "a::test_c passed", "a::test_d failed"]
+    );
+    let cut = log("=== test session starts ===\na.py::test_c ERROR is what it prints\n");
+    assert!(cut.results.is_empty());
+}
+
+#[test]
+fn dotnet_test_in_each_language() {
+    let english = fixture("dotnet-detailed.log");
+    let got = fixture("dotnet-languages.log");
+    assert_eq!((totals(&got), kinds(&got)), ((130, 39, 13), vec![]));
+    assert_eq!(verdicts(&got), vec![verdicts(&english); 13].concat());
+    for (result, expected) in got.results.iter().zip(english.results.iter().cycle()) {
+        assert_eq!(result.failure_details, expected.failure_details);
+    }
+    let [russian, english] = ["dotnet-russian-crash.log", "dotnet-crash.log"].map(fixture);
+    assert_eq!((totals(&russian), kinds(&russian)), (totals(&english), kinds(&english)));
+}
+
+#[test]
+fn dotnet_s_terminal_logger() {
+    let normal = fixture("dotnet-normal.log");
+    let got = fixture("dotnet-terminal-logger-normal.log");
+    assert_eq!((verdicts(&got), got.totals), (verdicts(&normal), normal.totals));
+
+    let mut failed = verdicts(&normal);
+    failed.retain(|test| test.ends_with(" failed"));
+    for name in ["dotnet-terminal-logger.log", "dotnet-french-terminal-logger.log"] {
+        let got = fixture(name);
+        assert_eq!((verdicts(&got), totals(&got)), (failed.clone(), (10, 3, 1)), "{name}");
+    }
+}

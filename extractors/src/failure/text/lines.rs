@@ -33,21 +33,20 @@ impl FailureText {
     /// any other text is taken as the message.
     #[inline]
     pub(crate) fn line(&mut self, line: &str) {
-        if self.state != State::Ended {
+        // Most lines say nothing more, and are passed over quickly.
+        let is_outer_frame = || {
+            self.state == State::Frames
+                && line.trim_ascii_start().starts_with("at ")
+                && self.has_place()
+                && (self.in_fixture || !frame::may_be_fixture(line))
+        };
+        if self.state != State::Ended && !self.python.is_quoted_body(line) && !is_outer_frame() {
             self.read_line(line);
         }
     }
 
     fn read_line(&mut self, line: &str) {
         let text = line.trim_ascii();
-        // Most lines are the outer frames of a trace, which matter only if they are a fixture's.
-        if self.state == State::Frames
-            && text.starts_with("at ")
-            && self.root.as_ref().unwrap_or(&self.thrown).thrown_at.is_some()
-            && !frame::may_be_fixture(text)
-        {
-            return;
-        }
         let indent = line.len() - line.trim_ascii_start().len();
         match self.state {
             _ if text.is_empty() || is_download_progress(text) => return,
@@ -71,9 +70,10 @@ impl FailureText {
             self.state = State::Suppressed(indent);
         } else if is_quoted_source(text) || text == "Stack Trace:" {
             self.state = State::Frames;
-        } else if self.read_panic(text) {
         } else if self.state != State::Frames {
-            self.read_message(text);
+            if !self.read_panic(text) {
+                self.read_message(text);
+            }
         } else if split_type(text, false).is_some() {
             // The causes that follow are another exception's.
             self.state = State::Ended;

@@ -9,8 +9,8 @@ use super::signature::Cause;
 use super::{Failure, FailureKind, kind};
 use crate::TestResult;
 
-/// The longest path of a test's source file.
-const MAX_FILE_BYTES: usize = 1000;
+/// The longest path of a test's source file, and the most of its name that is read.
+const MAX_NAME_BYTES: usize = 1000;
 
 /// What a runner printed about one failure. It keeps a few kilobytes, however much it is given.
 ///
@@ -71,6 +71,10 @@ impl FailureText {
     /// Reads a first line on which the runner prints an exception's type, if there is one.
     pub(crate) fn exception_line(&mut self, line: &str) {
         self.thrown.start(line.trim(), true);
+        // pytest leaves out the type of a failed `assert` statement.
+        if self.thrown.type_name.is_none() && self.thrown.message.starts_with("assert ") {
+            self.thrown.type_name = Some("AssertionError".to_owned());
+        }
     }
 
     /// Adds a line to the message as it is, even if it looks like a type or a frame.
@@ -86,6 +90,11 @@ impl FailureText {
     /// Ignores any further lines.
     pub(crate) fn end(&mut self) {
         self.state = lines::State::Ended;
+    }
+
+    /// Returns whether it is known where the latest exception was thrown.
+    pub(crate) fn has_place(&self) -> bool {
+        self.root.as_ref().unwrap_or(&self.thrown).thrown_at.is_some()
     }
 
     /// Returns whether a Rust panic has been read.
@@ -121,7 +130,7 @@ impl FailureText {
 
     /// Records the test's own source file.
     pub(crate) fn set_file(&mut self, path: &str) {
-        if !path.is_empty() && path.len() <= MAX_FILE_BYTES && !path.contains("://") {
+        if !path.is_empty() && path.len() <= MAX_NAME_BYTES && !path.contains("://") {
             self.file = Some(path.to_owned());
         }
     }
@@ -143,18 +152,21 @@ impl FailureText {
     /// Returns the failure of the test with this suite and case, or `None` if nothing is known of
     /// it. Its `case` is not set.
     pub(crate) fn finish(&self, suite: &str, case: &str) -> Option<Failure> {
-        let kind = self.kind();
+        let shown = kind::of(&self.thrown);
+        let kind = self.kind(shown);
         let root = self.root.as_ref().filter(|root| !root.is_empty()).unwrap_or(&self.thrown);
         let stopped = kind.filter(|kind| matches!(kind, FailureKind::Timeout | FailureKind::Crash));
         let cause = Cause {
             root,
-            root_kind: stopped.or(kind::of(root)).or(kind),
+            root_kind: stopped
+                .or_else(|| if self.root.is_some() { kind::of(root) } else { shown })
+                .or(kind),
             // Where a test was when its time ran out is a matter of chance.
             thrown_at: (root.thrown_at.as_ref().or(self.thrown.thrown_at.as_ref()))
                 .filter(|_| kind != Some(FailureKind::Timeout)),
             in_fixture: kind == Some(FailureKind::Setup),
-            suite,
-            case,
+            suite: &suite[..suite.floor_char_boundary(MAX_NAME_BYTES)],
+            case: &case[..case.floor_char_boundary(MAX_NAME_BYTES)],
         };
         let failure = Failure {
             case: None,
@@ -167,9 +179,10 @@ impl FailureText {
         (failure != Failure::default()).then_some(failure)
     }
 
-    fn kind(&self) -> Option<FailureKind> {
+    /// Returns the kind of the failure, given the one that its exception shows.
+    fn kind(&self, shown: Option<FailureKind>) -> Option<FailureKind> {
         use FailureKind::{Crash, Setup, Timeout};
-        match (self.stated, kind::of(&self.thrown)) {
+        match (self.stated, shown) {
             (Some(kind @ (Crash | Setup | Timeout)), _) | (_, Some(kind @ (Crash | Timeout))) => {
                 Some(kind)
             }

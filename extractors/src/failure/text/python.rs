@@ -35,6 +35,11 @@ enum Layout {
 }
 
 impl State {
+    /// Returns whether a line is in the body of the function that pytest is quoting.
+    pub(super) fn is_quoted_body(&self, line: &str) -> bool {
+        self.is_pytest && !self.function.is_empty() && line.starts_with(' ')
+    }
+
     /// Returns whether no traceback has been seen.
     pub(super) fn is_unused(&self) -> bool {
         self.layout == Layout::Unknown
@@ -55,10 +60,7 @@ impl FailureText {
         if layout == Layout::Unknown && self.state == lines::State::Frames {
             return false;
         }
-        if in_pytest && indent > 0 && !self.python.function.is_empty() {
-            // The rest of a quoted function, which is most of pytest's lines.
-            return true;
-        }
+
         if layout != Layout::Unknown && continues_chain(text) {
             let cause = mem::take(&mut self.thrown);
             self.root.get_or_insert(cause);
@@ -114,7 +116,7 @@ impl FailureText {
             let is_first = self.python.layout != Layout::PytestMessage
                 || self.thrown.message.starts_with("File \"") && split_type(error, false).is_some();
             if is_first {
-                self.thrown.start(error, true);
+                self.exception_line(error);
             } else {
                 self.thrown.add_to_message(error);
             }

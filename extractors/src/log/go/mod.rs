@@ -17,7 +17,7 @@ pub(super) use text::FORMAT as TEXT;
 use super::TestList;
 use super::text_parsing::split_duration;
 use crate::log::Output;
-use crate::log::suite_headings::truncate_name;
+use crate::log::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use crate::{DiagnosticKind, FailureKind, Granularity, TestResult, Verdict};
 
 const TEXT_FORMAT_NAME: &str = "go";
@@ -79,7 +79,10 @@ impl Package {
 
     /// Returns whether a line belongs to the log of the test that is printing.
     fn is_log(&self, text: &str) -> bool {
-        !self.printing.is_empty() && self.panic.is_none() && test_log::is_log(text)
+        // A name is looked up for each line, so a very long one would take quadratic time.
+        (1..MAX_TITLE_BYTES).contains(&self.printing.len())
+            && self.panic.is_none()
+            && test_log::is_log(text)
     }
 
     /// Records a test's verdict, and drops its log unless it failed.

@@ -146,7 +146,7 @@ impl GoTest {
 /// Parses `--- PASS: TestAdds (0.15s)` into any other output before it on the line, the verdict,
 /// the test's name and the duration.
 fn result(text: &str) -> Option<(&str, Verdict, &str, Option<f64>)> {
-    let (before, rest) = text.cut_last("--- ")?;
+    let (before, rest) = text.strip_suffix(')').and_then(|_| text.cut_last("--- "))?;
     let (word, rest) = rest.split_at_checked("PASS: ".len())?;
     let verdict = verdict_of(word.strip_suffix(": ")?)?;
     let (name, seconds) = split_duration(rest);

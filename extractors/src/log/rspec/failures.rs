@@ -22,7 +22,6 @@ pub(super) struct Failures {
 
 impl Failures {
     /// Reads a line under `Failures:`, and returns whether an entry is being printed.
-
     pub(super) fn line(&mut self, text: &str, after_blank: bool) -> bool {
         let (indent, words) = split_indent(text);
         self.in_source &= !after_blank;

@@ -13,7 +13,7 @@ pub(super) struct FailedCase {
     pub(super) class: Option<String>,
     pub(super) method: Option<String>,
     /// The trace under the failure's header, or its message in the closing list.
-    pub(super) text: Box<FailureText>,
+    pub(super) text: FailureText,
 }
 
 impl FailedCase {
@@ -60,7 +60,7 @@ impl FailedCase {
         Self {
             class: class.map(str::to_owned),
             method: method.map(str::to_owned),
-            text: Box::default(),
+            text: FailureText::default(),
         }
     }
 

@@ -177,7 +177,7 @@ impl<'a> ListIndex<'a> {
             && let Some(text) =
                 self.texts.get(&key).copied().flatten().filter(|text| !text.is_empty())
         {
-            (*case.text).clone_from(text);
+            case.text.clone_from(text);
         }
     }
 

@@ -6,7 +6,7 @@ use super::counts_line::CountsLine;
 use super::events::{ClassResult, Confidence, Event, Start, Total};
 use super::failed_case::FailedCase;
 use super::failure_summary::ClosingList;
-use super::failure_trace::Trace;
+use super::failure_trace::{CAUSED_BY, Trace};
 use super::{
     FORMAT_NAME, events_to_results, interleaving, is_class_name, is_packaged_class, maven_build,
     tree_reporter,
@@ -22,7 +22,7 @@ pub(in crate::log) const FORMAT: Format = Format {
         // Runs
         Trigger::Suffix(&["T E S T S"]),
         Trigger::Contains(&["Running ", "run: ", "<<< "]),
-        Trigger::Prefix(&["Test set: ", "Testsuite: "]),
+        Trigger::Prefix(&["Test set: ", "Testsuite: ", CAUSED_BY]),
         // The tree reporter
         Trigger::Suffix(&[" s"]),
         Trigger::Contains(&["] +--", "├─ "]),
@@ -54,6 +54,8 @@ struct Surefire {
     /// The indexes in `events` of the latest failing results, which failure lines refer to.
     failing: Vec<usize>,
     trace: Trace,
+    /// Whether a class has started while another was running, as with several forks.
+    has_forks: bool,
     classes_seen: HashSet<String>,
     totals_seen: HashSet<Totals>,
     fingerprints: HashSet<events_to_results::Fingerprint>,
@@ -84,14 +86,17 @@ impl Parser for Surefire {
         let follows = self.closing_list.is_open()
             || self.build.awaits_lines()
             || self.run_in_progress && self.tree.has_begun();
+        // Where others print too, only the blank line after a trace shows whose a cause is.
+        let is_shared = self.build.parallel || self.has_forks;
+        let in_trace = self.trace.needs_every_line() || is_shared && self.trace.is_open();
         if !follows && self.class_running && !self.build.parallel {
-            return if self.trace.is_open() {
+            return if in_trace {
                 Interest::AllLinesExclusive
             } else {
                 Interest::TriggersExclusive
             };
         }
-        Interest::all_lines_if(follows || self.trace.is_open())
+        Interest::all_lines_if(follows || in_trace)
     }
 
     fn finish(mut self: Box<Self>, out: &mut Output) {
@@ -133,6 +138,10 @@ impl Surefire {
     fn read(&mut self, line: Line<'_>) {
         let Line { number, text, .. } = line;
         if self.trace.is_open() && self.trace.line(line, &mut self.events) {
+            return;
+        }
+        // Of the causes that anything logs, only that of a fork's death says something about the run.
+        if text.starts_with(CAUSED_BY) && !text.contains("fork") {
             return;
         }
         self.closing_list.line(text);
@@ -233,6 +242,7 @@ impl Surefire {
         }
         if start.confidence == Confidence::Certain {
             self.trace.close(&mut self.events);
+            self.has_forks |= self.class_running;
         }
         self.class_running |= start.confidence == Confidence::Certain && self.run_in_progress;
         self.events.push(Event::Start(start));

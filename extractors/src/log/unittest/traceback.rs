@@ -2,6 +2,7 @@
 
 use crate::FailureKind;
 use crate::log::Test;
+use crate::log::suite_headings::truncate_name;
 
 /// The part of a failure's block that is being printed.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,7 +36,7 @@ impl Block {
                 *self = Self::Closed;
             }
             Self::Traceback => {
-                let file = own_file(text, &test.name);
+                let file = own_file(text, truncate_name(&test.name));
                 let failure = test.failure_text();
                 file.into_iter().for_each(|file| failure.set_file(file));
                 failure.line(text);

@@ -68,11 +68,11 @@ pub(super) fn result(text: &str, is_open: bool) -> Option<(Verdict, &str, Option
 
 /// Splits the terminal logger's `Shop.CartTests.Totals (7ms): Error Message: no` into the test's
 /// name, its duration and the start of its message.
-pub(super) fn logged_error(text: &str) -> Option<(&str, Option<f64>, &str)> {
+pub(super) fn logged_error(text: &str) -> Option<(&str, f64, &str)> {
     let (timed, labelled) = text.cut("s): ")?;
     let (name, duration) = text[..=timed.len()].cut_last(" (")?;
     let seconds = if duration.starts_with("< ") { Some(0.0) } else { parse_seconds(duration) };
-    Some((name, Some(seconds?), labelled.split_once(':').map_or("", |(_, message)| message)))
+    Some((name, seconds?, labelled.split_once(':').map_or("", |(_, message)| message)))
 }
 
 /// Returns the file in `at Shop.CartTests.Totals() in /src/Tests.cs:line 9`, if that is `test`.

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use languages::{Language, marks};
 use line_parsers::{FAILED, PASSED, SKIPPED, one_line_total, parse_assembly, result};
 
-use super::suite_headings::MAX_TITLE_BYTES;
+use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit};
 use super::{Format, Interest, Line, Output, Parser, Test, TestList, Trigger};
 use crate::dotnet_result_parsing::{self, Assembly};
@@ -50,7 +50,7 @@ struct DotnetTest {
     language: Option<&'static Language>,
     /// Whether the message or trace of the test that failed last is being printed.
     in_failure: bool,
-    /// Whether the last line ended with [`TEST_ERROR`], so that this one names the test.
+    /// Whether a line has ended with [`TEST_ERROR`], and the test is yet to be named.
     after_test_error: bool,
     tests: TestList,
     /// The assembly file and target framework that all test projects of this `dotnet test` run have
@@ -87,18 +87,15 @@ impl Parser for DotnetTest {
         let words = text.trim_start();
         let in_failure = std::mem::take(&mut self.in_failure)
             && (text.starts_with(' ') || !after_blank && !text.contains(".dll (net"));
-        let error = if std::mem::take(&mut self.after_test_error) {
-            Some(words)
-        } else {
-            text.cut(TEST_ERROR).map(|(_, rest)| rest.trim_start())
-        };
+        let error = text.cut(TEST_ERROR).map(|(_, rest)| rest.trim_start());
+        let error = error.or(self.after_test_error.then_some(words));
         let starts = |start: &str| words.starts_with(start);
         self.join_name(text, number);
         if let Some((verdict, name, seconds)) = result(text, self.is_open()) {
             self.tests.add(name, Some(verdict), number).seconds = seconds;
             self.in_failure = verdict == Verdict::Failed;
-        } else if let Some(error) = error {
-            self.read_test_error(error, number);
+        } else if error.is_some_and(|error| self.read_test_error(error, number)) {
+            self.in_failure = true;
         } else if self.in_total {
             let ends = starts("Total time: ") || starts("duration: ");
             self.add_counts(words, number);
@@ -172,7 +169,7 @@ impl DotnetTest {
     /// Reads a line under a failed test.
     fn read_failure(&mut self, text: &str) {
         let Some(test) = self.tests.just_failed() else { return };
-        let file = line_parsers::own_file(text, &test.name);
+        let file = line_parsers::own_file(text, truncate_name(&test.name));
         let failure = test.failure_text();
         file.into_iter().for_each(|file| failure.set_file(file));
         let words = text.trim_start();
@@ -186,19 +183,21 @@ impl DotnetTest {
         }
     }
 
-    /// Reads what follows the terminal logger's [`TEST_ERROR`]. With a console logger too, the test
-    /// has been printed already.
-    fn read_test_error(&mut self, text: &str, line: u64) {
-        self.after_test_error = text.is_empty();
-        if let Some((name, seconds, message)) = line_parsers::logged_error(text)
-            && !self.has_emitted
-            && self.announced + self.matched == 0
-        {
-            let test = self.tests.add(name, Some(Verdict::Failed), line);
-            test.seconds = seconds;
-            test.failure_text().line(message);
-            (self.begun, self.in_failure) = (self.begun.max(1), true);
+    /// Reads what follows the terminal logger's [`TEST_ERROR`], and returns whether it names a
+    /// test. With a console logger too, the test has been printed already.
+    fn read_test_error(&mut self, text: &str, line: u64) -> bool {
+        if self.has_emitted || self.announced + self.matched > 0 {
+            return false;
         }
+        let error = line_parsers::logged_error(text);
+        self.after_test_error = error.is_none();
+        let Some((name, seconds, message)) = error else { return false };
+        self.language = self.language.or_else(|| Language::of_error(text));
+        let test = self.tests.add(name, Some(Verdict::Failed), line);
+        test.seconds = Some(seconds);
+        test.failure_text().line(message);
+        self.begun = self.begun.max(1);
+        true
     }
 
     /// Records a test project's assembly, and clears the run's common file name or target framework

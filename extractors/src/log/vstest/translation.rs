@@ -16,6 +16,11 @@ impl Language {
         })
     }
 
+    /// Returns the language of the terminal logger's line about a failed test.
+    pub(super) fn of_error(text: &str) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| text.contains(&format!("s): {}", language.headings[0])))
+    }
+
     /// Returns a line in English, if it is one that the parser reads.
     pub(super) fn translate(&self, text: &str) -> Option<String> {
         let words = text.trim_start();

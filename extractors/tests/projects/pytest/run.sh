@@ -8,6 +8,9 @@ record pytest-quiet.log pytest -q
 record pytest-verbose.log pytest -v --durations=0 -rA --junitxml=report.xml
 save pytest.xml <report.xml
 record pytest-nocapture.log pytest -v -s
+record pytest-times.log pytest -o console_output_style=times --tb=short
+record pytest-times-verbose.log pytest -v -o console_output_style=times -rN --tb=native
+record pytest-times-xdist.log pytest -n 1 -v -o console_output_style=times -rN --tb=no
 record pytest-xdist.log pytest -n 2 -v
 record pytest-xdist-dots.log pytest -n 2
 record pytest-rerun.log pytest --reruns 1 -v --junitxml=report.xml
