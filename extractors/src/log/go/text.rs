@@ -16,6 +16,7 @@ pub(in crate::log) const FORMAT: Format = Format {
         // Tests and packages
         Trigger::Prefix(&["=== RUN", "PASS", "FAIL", "ok  ", "ok \t", "ok\t", NO_TESTS]),
         Trigger::Suffix(&["s)", "[no test files]"]),
+        Trigger::Prefix(&["=== CONT", "=== NAME"]),
         // Crashes and time-outs
         Trigger::Prefix(&["panic: ", "fatal error: ", "signal: ", "running tests:"]),
         // gotestsum
