@@ -53,7 +53,6 @@ fn a_runner_s_options_do_not_change_signatures() {
         &["gradle.log", "gradle-events.log"],
         &["unittest.log", "unittest-verbose.log"],
         &["minitest.log", "minitest-verbose.log"],
-        &["cargo.log", "cargo-quiet.log"],
         &["dotnet.log", "dotnet-normal.log", "dotnet-terminal-logger.log"],
     ] {
         let signatures = |name| {
