@@ -152,7 +152,7 @@ fn one_bad_file_never_stops_the_rest() {
     assert_eq!(
         sandbox.fates(),
         [
-            "1/binary no-tests",
+            "1/binary no-log",
             "1/cut unreadable",
             "1/empty empty-log",
             "1/good used",

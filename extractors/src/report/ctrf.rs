@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::json::{self, Keys, Text};
+use super::limits::MAX_ATTEMPTS;
 use super::{FailureParts, ReportBuilder, TestName, is_script};
 use crate::{FailureKind, TestResult, Verdict};
 
@@ -135,7 +136,7 @@ impl Test {
     fn result(&self, named: TestResult) -> TestResult {
         let mut result = self.attempt(named);
         let attempts = self.retry_attempts.as_deref().unwrap_or_default();
-        for attempt in attempts.iter().rev() {
+        for attempt in attempts.iter().rev().take(MAX_ATTEMPTS) {
             let Some(verdict) = attempt.verdict() else { continue };
             let case = result.case.as_deref().unwrap_or_default();
             let named = TestResult::of_case(&result.suite, case, verdict, result.granularity);

@@ -14,6 +14,8 @@ pub(super) const MAX_MARKUP_BYTES: u64 = 64 << 20;
 pub(super) const MAX_RESULT_BYTES: usize = 1 << 30;
 /// The largest size of a JSON or CSV report, which is parsed whole.
 pub(super) const MAX_JSON_BYTES: u64 = 512 << 20;
+/// The most earlier attempts at one test that are read.
+pub(super) const MAX_ATTEMPTS: usize = 1_000;
 /// The most of a failure's message or stack trace that is read. The rest is skipped.
 pub(super) const MAX_FAILURE_BYTES: usize = 32 << 10;
 

@@ -21,11 +21,11 @@ const MAX_SUITES: usize = 20;
 
 #[derive(Default)]
 struct OpenTestReporting {
-    /// All nodes, each after its parent.
+    /// All nodes, in the order in which they are first mentioned. Events may come in any order.
     nodes: Vec<Node>,
     by_id: HashMap<String, usize>,
-    /// The nodes that the open elements describe, outermost first. `None` is an unknown id.
-    open: Vec<Option<usize>>,
+    /// The nodes that the open elements describe, outermost first.
+    open: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -41,8 +41,11 @@ struct Node {
     is_test: Option<bool>,
     has_children: bool,
     start: Option<Timestamp>,
-    seconds: Option<f64>,
+    end: Option<Timestamp>,
+    duration: Option<f64>,
     has_ended: bool,
+    /// Whether a node inside this one failed.
+    holds_failure: bool,
     status: Option<String>,
     failure: Option<Box<FailureParts>>,
 }
@@ -50,32 +53,34 @@ struct Node {
 impl Parser for OpenTestReporting {
     fn open(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let time = || element.get("time").or(element.get("start"))?.parse::<Timestamp>().ok();
-        let with_id = |key| self.by_id.get(element.get(key)?).copied();
         match element.name {
-            "started" => {
-                let parent = with_id("parentId");
-                let id = report.copy(element.get("id").unwrap_or_default());
-                self.by_id.insert(id, self.nodes.len());
-                self.open_node(Node { parent, start: time(), ..Node::default() }, element, report);
-            }
-            "root" | "child" => {
-                let parent = self.open.last().copied().flatten();
-                let seconds =
+            "events" => self.by_id.clear(),
+            "started" | "root" | "child" => {
+                let (index, parent) = match element.get("id").filter(|_| element.name == "started")
+                {
+                    Some(id) => {
+                        let parent = element.get("parentId").map(|id| self.with_id(id, report));
+                        (self.with_id(id, report), parent)
+                    }
+                    None => (self.add_node(report), self.open.last().copied()),
+                };
+                parent.into_iter().for_each(|parent| self.nodes[parent].has_children = true);
+                self.open.push(index);
+                let node = &mut self.nodes[index];
+                node.name = report.copy(element.get("name").unwrap_or_default());
+                node.parent = parent;
+                node.start = time();
+                node.duration =
                     report.duration(element.get("duration"), |text| seconds(text.parse().ok()?));
-                self.open_node(
-                    Node { parent, start: time(), seconds, ..Node::default() },
-                    element,
-                    report,
-                );
+                node.has_ended |= node.duration.is_some();
+                report.started_at(node.start);
             }
-            "reported" => self.open.push(with_id("id")),
-            "finished" => {
-                self.open.push(with_id("id"));
-                if let Some(node) = self.current() {
-                    node.has_ended = true;
-                    node.seconds = time()
-                        .zip(node.start)
-                        .and_then(|(end, start)| seconds(end.duration_since(start)));
+            "reported" | "finished" => {
+                let index = self.with_id(element.get("id").unwrap_or_default(), report);
+                self.open.push(index);
+                if element.name == "finished" {
+                    self.nodes[index].has_ended = true;
+                    self.nodes[index].end = time();
                 }
             }
             _ => self.current().into_iter().for_each(|node| node.read(element, report)),
@@ -100,19 +105,18 @@ impl Parser for OpenTestReporting {
         }
     }
 
-    fn finish(self: Box<Self>, report: &mut ReportBuilder) -> bool {
+    fn finish(mut self: Box<Self>, report: &mut ReportBuilder) -> bool {
+        let failed = self.nodes.iter().filter(|node| node.failure.is_some());
+        let around: Vec<usize> = failed.flat_map(|node| self.ancestors(node)).collect();
+        around.into_iter().for_each(|at| self.nodes[at].holds_failure = true);
+        for node in self.nodes.iter_mut().filter(|node| node.is_test == Some(false)) {
+            node.failure.iter_mut().for_each(|parts| parts.stated = Some(FailureKind::Setup));
+        }
         // The results of the tests in each outermost class.
         let mut classes: HashMap<usize, Vec<usize>> = HashMap::default();
-        // Some writers mark every node around a failed test as failed too.
-        let mut holds_failure = vec![false; self.nodes.len()];
-        for (index, node) in self.nodes.iter().enumerate().rev() {
-            if let Some(parent) = node.parent {
-                holds_failure[parent] |= holds_failure[index] || node.failure.is_some();
-            }
-        }
-        for (node, holds_failure) in self.nodes.iter().zip(holds_failure) {
+        for node in &self.nodes {
             let index = report.results.len();
-            self.add(node, holds_failure, report);
+            self.add(node, report);
             if report.is_past_limit() {
                 return true;
             }
@@ -122,7 +126,7 @@ impl Parser for OpenTestReporting {
             }
         }
         for (class, tests) in classes {
-            if let Some(seconds) = self.nodes[class].seconds {
+            if let Some(seconds) = self.nodes[class].seconds() {
                 setup_teardown_time::add_remainder(&mut report.results, tests.into_iter(), seconds);
             }
         }
@@ -132,16 +136,21 @@ impl Parser for OpenTestReporting {
 
 impl OpenTestReporting {
     fn current(&mut self) -> Option<&mut Node> {
-        self.nodes.get_mut((*self.open.last()?)?)
+        self.nodes.get_mut(*self.open.last()?)
     }
 
-    fn open_node(&mut self, node: Node, element: &Element<'_>, report: &mut ReportBuilder) {
-        report.started_at(node.start);
+    fn add_node(&mut self, report: &mut ReportBuilder) -> usize {
         report.count_bytes(size_of::<Node>());
-        node.parent.into_iter().for_each(|parent| self.nodes[parent].has_children = true);
-        self.open.push(Some(self.nodes.len()));
-        self.nodes
-            .push(Node { name: report.copy(element.get("name").unwrap_or_default()), ..node });
+        self.nodes.push(Node::default());
+        self.nodes.len() - 1
+    }
+
+    /// Returns the index of the node with this id, adding one if there is none.
+    fn with_id(&mut self, id: &str, report: &mut ReportBuilder) -> usize {
+        self.by_id.get(id).copied().unwrap_or_else(|| {
+            self.by_id.insert(report.copy(id), self.nodes.len());
+            self.add_node(report)
+        })
     }
 
     /// Returns the indexes of the nodes around a node, innermost first.
@@ -151,13 +160,13 @@ impl OpenTestReporting {
 
     /// Adds a node's result or diagnostic, if it has one. A class or method that failed or was
     /// skipped before any of its tests started is one result, since the tests are not listed.
-    fn add(&self, node: &Node, holds_failure: bool, report: &mut ReportBuilder) {
+    fn add(&self, node: &Node, report: &mut ReportBuilder) {
         let is_test = node.is_test.unwrap_or(!node.has_children);
         let verdict = match node.status.as_deref() {
             Some("SUCCESSFUL") => Verdict::Passed,
             Some("FAILED" | "ERRORED") => Verdict::Failed,
             Some("SKIPPED" | "ABORTED") => Verdict::Skipped,
-            None if !node.has_ended && node.seconds.is_none() => {
+            None if !node.has_ended => {
                 if is_test {
                     let message = format!("{} started and never ended", node.name);
                     report.note(DiagnosticKind::Unfinished, &message);
@@ -172,10 +181,11 @@ impl OpenTestReporting {
             !node.has_children && node.class.is_some() && verdict != Verdict::Passed;
         if is_test || stands_for_tests {
             let mut result = self.name(node).result(verdict);
-            result.seconds = node.seconds;
+            result.seconds = node.seconds();
             node.failure.iter().for_each(|parts| parts.add_to(&mut result));
             report.add(result, None);
-        } else if verdict == Verdict::Failed && (!holds_failure || node.is_test.is_some()) {
+        } else if verdict == Verdict::Failed && (!node.holds_failure || node.is_test.is_some()) {
+            // Unlike JUnit, some writers mark every node around a failed test as failed.
             report.suite_failed(node.class.as_deref().unwrap_or(&node.name));
         }
     }
@@ -211,6 +221,10 @@ impl OpenTestReporting {
 }
 
 impl Node {
+    fn seconds(&self) -> Option<f64> {
+        self.duration.or_else(|| seconds(self.end?.duration_since(self.start?)))
+    }
+
     /// Reads the start tag of an element that describes the node.
     fn read(&mut self, element: &Element<'_>, report: &mut ReportBuilder) {
         let mut copy = |key| element.get(key).map(|text| report.copy(text));
@@ -223,9 +237,6 @@ impl Node {
             "result" => {
                 self.status = copy("status");
                 let parts = match self.status.as_deref() {
-                    Some("FAILED" | "ERRORED") if self.is_test == Some(false) => {
-                        FailureParts::stated(FailureKind::Setup)
-                    }
                     Some("ERRORED") => FailureParts::hinted(FailureKind::Error),
                     Some("FAILED") => FailureParts::default(),
                     _ => return,

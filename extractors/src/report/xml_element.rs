@@ -15,6 +15,7 @@ pub struct Element<'a> {
 
 impl Element<'_> {
     /// Returns an attribute's value, unless it is missing or empty.
+    #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&str> {
         let found = self.attributes.iter().find(|(name, _)| *name == key);
         found.map(|(_, value)| value.as_ref()).filter(|value| !value.is_empty())
@@ -43,6 +44,7 @@ impl Element<'_> {
     }
 
     /// Returns whether an attribute has one of the values, in any letter case.
+    #[inline(always)]
     pub(super) fn has(&self, key: &str, values: &[&str]) -> bool {
         self.get(key).is_some_and(|value| values.iter().any(|v| v.eq_ignore_ascii_case(value)))
     }

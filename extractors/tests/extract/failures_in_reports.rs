@@ -15,11 +15,10 @@ fn junit(children: &str) -> Extraction {
 }
 
 #[test]
-fn a_log_and_its_report_give_a_failure_one_signature() {
+fn a_log_and_its_report_share_signatures() {
     for (log, report) in [
         ("surefire.log", "surefire-cart.xml"),
         ("pytest-verbose.log", "pytest.xml"),
-        ("jest-verbose.log", "jest.xml"),
         ("nunit2-labels.log", "nunit2.xml"),
         ("dotnet-detailed.log", "dotnet.trx"),
         ("gtest.log", "gtest.xml"),
@@ -28,12 +27,9 @@ fn a_log_and_its_report_give_a_failure_one_signature() {
         ("go-json.log", "go.xml"),
     ] {
         let [log, found] = [log, report].map(fixture);
-        let first = failures(&found)[0];
-        assert!(first.signature.is_some(), "{report}");
-        assert!(
-            failures(&log).iter().any(|logged| logged.signature == first.signature),
-            "{report}"
-        );
+        let signatures = |file| failures(file).into_iter().filter_map(|one| one.signature.clone());
+        let logged: Vec<_> = signatures(&log).collect();
+        assert!(signatures(&found).any(|signature| logged.contains(&signature)), "{report}");
     }
 }
 

@@ -25,6 +25,17 @@ fn events_name_tests_by_class_and_method() {
 }
 
 #[test]
+fn events_may_come_in_any_order() {
+    let text = fixture_text(EVENTS).replace("\n\t", "\t").replace("\n]]>", "]]>");
+    let mut lines: Vec<_> = text.lines().collect();
+    let last = lines.len() - 1;
+    lines[2..last].reverse();
+    let reversed = extract("a.xml", lines.concat().as_bytes()).unwrap();
+    assert_eq!(sorted(verdicts(&reversed)), sorted(verdicts(&fixture(EVENTS))));
+    assert!(reversed.results.iter().all(|result| result.seconds.is_some()));
+}
+
+#[test]
 fn a_hierarchy_s_leaves_are_its_tests() {
     let report = fixture("open-test-reporting-hierarchy-documented.xml");
     let expected =

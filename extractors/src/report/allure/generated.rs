@@ -10,6 +10,7 @@ use super::Attempt;
 use super::names::{Identity, Pair};
 use crate::Verdict;
 use crate::report::json::{Keys, Text, plain};
+use crate::report::limits::MAX_ATTEMPTS;
 use crate::report::{ReportBuilder, TestName};
 
 /// The id of the root of `suites.json`, which is a hash of `suites`. The other trees in a report
@@ -105,7 +106,8 @@ pub(in crate::report) fn read_case(case: Case, report: &mut ReportBuilder) {
         ..attempt(case.status.as_deref(), case.time)
     };
     let Some(result) = last.add_with_id(identity.name(), case.uid, report) else { return };
-    for retry in case.extra.and_then(|extra| extra.retries).unwrap_or_default() {
+    for retry in case.extra.and_then(|extra| extra.retries).into_iter().flatten().take(MAX_ATTEMPTS)
+    {
         let message = retry.status_details.as_deref();
         let earlier = Attempt { message, ..attempt(retry.status.as_deref(), retry.time) };
         let name = match &result.case {

@@ -7,7 +7,8 @@ gather() {
     python3 -c 'import json, sys
 for path in sys.argv[1:]:
     print(json.dumps(json.load(open(path))))' "${@:2}" |
-        sed -E -e "s/\\b$(hostname)\\b/localhost/g" -e 's/\\n +at [^"\\]*(node_modules|node:)[^"\\]*//g' | save "$1"
+        sed -E -e "s/\\b$(hostname)\\b/localhost/g" -e 's/("os(Release|Version)": ")[^"]*/\1/g' \
+            -e 's/\\n *at [^"\\]*(node_modules|node:)[^"\\]*//g' | save "$1"
 }
 
 cd pytest || exit
