@@ -14,6 +14,8 @@ const OTHER_EXTENSIONS: &[(&str, &[&str])] = &[
     (TABLE, &["parquet", "tsv"]),
     ("a configuration file", &["properties", "toml", "yaml", "yml"]),
 ];
+/// The folders in which the reports of Allure 2 and 3 keep a file for each result.
+const ALLURE_FOLDERS: [&str; 2] = ["test-cases", "data/test-results"];
 const HTML: &str = "HTML";
 const TABLE: &str = "a table";
 pub(crate) const JSON: &str = "JSON";
@@ -46,7 +48,9 @@ impl FileKind {
             "xml" | "trx" => Self::Xml,
             "json" if stem.ends_with("test-report") => Self::ServiceReport,
             "json" if stem.strip_suffix("-result").is_some_and(is_id) => Self::AllureResult,
-            "json" if folder.ends_with("test-cases") && is_id(stem) => Self::AllureResult,
+            "json" if is_id(stem) && ALLURE_FOLDERS.iter().any(|name| folder.ends_with(name)) => {
+                Self::AllureResult
+            }
             "json" => Self::Json,
             "csv" => Self::Csv,
             other => (OTHER_EXTENSIONS.iter().find(|(_, all)| all.contains(&other)))

@@ -17,7 +17,7 @@ pub(super) fn may_hold_results(path: &str) -> bool {
 }
 
 /// Returns whether a path is that of a file which Allure keeps beside its results: a test's
-/// attachment or fixtures, or a report's metrics. An attachment may be any log or report.
+/// attachment or fixtures, or a report's metrics or licences. An attachment may be any log or report.
 pub(super) fn is_allure_extra(path: &str) -> bool {
     let is_uuid =
         |text: &str| text.len() >= 32 && text.bytes().all(|c| c.is_ascii_hexdigit() || c == b'-');
@@ -25,6 +25,7 @@ pub(super) fn is_allure_extra(path: &str) -> bool {
     let file = parts.next().unwrap_or_default();
     let stem = file.split('.').next().unwrap_or_default();
     matches!(stem.rsplit_once('-'), Some((id, "attachment" | "container")) if is_uuid(id))
+        || file.ends_with(".js.LICENSE.txt")
         || matches!(
             (stem, parts.next(), parts.next()),
             (_, Some("attachments"), Some("data"))

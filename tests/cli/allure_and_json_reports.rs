@@ -84,10 +84,16 @@ fn a_published_site_has_a_build_for_each_numbered_report() {
     sandbox.write("logs/10/data/suites.json", fixture("allure-pytest-suites.json"));
     sandbox.write("logs/11/data/suites.csv", fixture("allure-pytest-suites.csv"));
     sandbox.write("logs/12/linux/report.zip", zip(report()));
+    // Allure 3's report has the results under other names.
+    for (index, line) in fixture("allure-pytest-results.json").lines().enumerate() {
+        sandbox.write(&format!("logs/13/data/test-results/{index:032}.json"), line);
+    }
+    sandbox.write("logs/13/widgets/tree.json", "{}").write("logs/13/app.js.LICENSE.txt", "MIT");
     sandbox.write("logs/last-history/history.json", "{}");
-    let expected = ["10 default", "11 default", "12 linux", "7 default", "8 default", "9 main"];
+    let expected =
+        ["10 default", "11 default", "12 linux", "13 default", "7 default", "8 default", "9 main"];
     assert_eq!(tally(sandbox.dataset("build variant")), expected.map(|job| format!("{job} x10")));
-    assert_eq!(sandbox.fates().len(), 6);
+    assert_eq!(sandbox.fates().len(), 7);
 }
 
 #[test]

@@ -15,13 +15,17 @@ const LISTS: [&str; 2] = ["suites.json", "suites.csv"];
 
 /// Returns whether a folder is a report that Allure generated.
 pub(super) fn is_report(folder: &Path) -> bool {
-    LISTS.iter().chain(&["test-cases"]).any(|name| folder.join("data").join(name).exists())
+    let has = |name: &&str| folder.join("data").join(name).exists();
+    LISTS.iter().chain(&["test-cases"]).any(has)
+        || has(&"test-results") && folder.join("widgets").exists()
 }
 
 /// Returns the folders down to a generated report, if a file in these `folders` has its results.
 pub(super) fn report_of<'a>(folders: &'a [&'a str], file_name: &str) -> Option<&'a [&'a str]> {
     match folders {
-        [report @ .., "data", "test-cases"] => Some(report),
+        [report @ .., "data", "test-cases" | "test-results"] if file_name.contains(".json") => {
+            Some(report)
+        }
         [report @ .., "data"] if LISTS.iter().any(|list| file_name.starts_with(list)) => {
             Some(report)
         }
@@ -51,8 +55,8 @@ pub(super) fn numbered_below_variant<'a>(report: &[&'a str]) -> Option<(&'a str,
 /// or in `latest`. Each file comes with the path of its report below `root`.
 pub(super) fn drop_copies(files: &mut Vec<(String, FoundFile)>, root: &Path) {
     let content = |report: &str| {
-        let list =
-            LISTS.iter().find_map(|list| fs::read(root.join(report).join("data").join(list)).ok());
+        let lists = ["data/suites.json", "data/suites.csv", "widgets/tree.json"];
+        let list = lists.iter().find_map(|list| fs::read(root.join(report).join(list)).ok());
         list.map(|list| digest(&String::from_utf8_lossy(&list)))
     };
     let reports: HashSet<&String> = files.iter().map(|(report, _)| report).collect();

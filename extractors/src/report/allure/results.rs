@@ -1,4 +1,5 @@
-//! Parses an Allure adapter's `*-result.json`, which is one attempt at one test.
+//! Parses an Allure adapter's `*-result.json`, which is one attempt at one test. The files in
+//! `data/test-results` of a report that Allure 3 generated are nearly the same.
 
 use serde::Deserialize;
 
@@ -15,6 +16,7 @@ pub(in crate::report) struct Document {
     full_name: Option<Text>,
     history_id: Option<String>,
     status: Option<String>,
+    #[serde(alias = "error")]
     status_details: Option<Details>,
     start: Option<f64>,
     stop: Option<f64>,
