@@ -104,7 +104,7 @@ pub enum Origin {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct TestResult {
     /// The Maven module, Gradle project, .NET assembly or Jest project; for pytest and Cargo, the
-    /// source file.
+    /// source file. Otherwise the package that a monorepo tool's line prefix names.
     pub module: Option<String>,
     /// The workspace package that the test is in, where `module` does not name it: Cargo's package,
     /// or pytest's root folder.

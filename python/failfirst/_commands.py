@@ -95,11 +95,11 @@ class OrderOptions(AssemblyOptions, total=False):
     rest: StrPath | None
 
 
-def extract(*files: Several[StrPath]) -> list[JsonObject]:
+def extract(*files: Several[StrPath], messages: bool = False) -> list[JsonObject]:
     """Returns the test results in logs, reports, folders or zips: a dict for each file."""
     paths = [path for some in files for path in as_list(some)]
     with Host() as host:
-        return _run("extract", {}, paths, host)
+        return _run("extract", {"messages": messages}, paths, host)
 
 
 def mine(

@@ -70,6 +70,12 @@ provide tap from_npm tape@5.12.0
 # Karma runs its tests in jsdom, so it needs no browser.
 provide karma from_npm karma@6.4.4 karma-jasmine@5.1.0 jasmine@5.13.0 karma-jsdom-launcher@22.0.0 jsdom@26.1.0 \
     karma-spec-reporter@0.0.37 karma-mocha-reporter@2.2.5 karma-junit-reporter@2.0.1
+# For Allure's files and CTRF.
+provide python-json-reporters from_pypi pytest==9.2.0 pytest-rerunfailures==16.7 allure-pytest==2.16.2 \
+    pytest-json-ctrf==0.6.1
+provide json-reporters from_npm allure-commandline@2.46.2 allure-playwright@3.15.0 \
+    playwright-ctrf-json-reporter@0.0.29 jest-ctrf-json-reporter@0.0.11 @playwright/test@1.66.1
+provide monorepo from_npm turbo@2.11.19 pnpm@12.31.0
 provide catch2 from_conda catch2=3.16.0
 provide python3.9 from_conda python=3.9
 provide linters from_conda actionlint=1.7.12 shellcheck=0.11.0

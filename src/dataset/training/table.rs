@@ -11,7 +11,7 @@ use crate::dataset::labels;
 
 /// The columns of a training table that come before the features. The name of each one that reveals
 /// the test's outcome begins with `label`, so that they are easy to keep out of a model's inputs.
-const LEADING: [Field; 11] = [
+const LEADING: [Field; 14] = [
     Field::new("build", Text).about("The build's number or name in its source."),
     Field::new("variant", Text).about("The configuration that the job ran."),
     Field::new("test", Text).about("The suite, or suite::case."),
@@ -25,22 +25,17 @@ const LEADING: [Field; 11] = [
     Field::new("label_flaky", Integer)
         .about("1 if the test both failed and passed in this job, or its last run on the same commit had the other verdict."),
     Field::new("label_seconds", Number).about("The test's duration in this job, for scoring an order."),
-];
-
-/// The columns of a training table that come after the features. They all reveal the outcome.
-const TRAILING: [Field; 3] = [
     Field::new("label_flaky_failure", Integer).about(labels::FLAKY_FAILURE),
     Field::new("label_mass_failure", Integer).about(labels::MASS_FAILURE),
     Field::new("label_inferred", Integer)
         .about("The runner did not name the test, and its pass was inferred."),
 ];
 
-/// Returns the columns of a training table: the row's keys, its main labels, its features, and then
-/// its other labels.
+/// Returns the columns of a training table: the row's keys, its labels, and then its features.
 pub fn fields() -> Vec<Field> {
     let features =
         FEATURES.map(|feature| Field::new(feature.name, Number).about(feature.description));
-    LEADING.into_iter().chain(features).chain(TRAILING).collect()
+    LEADING.into_iter().chain(features).collect()
 }
 
 /// Calls `visit` with each of a job's rows, with a cell for each of the [`fields`].
@@ -58,10 +53,10 @@ pub(super) fn for_each_row(
         cells.extend([Cell::Text(group.part.as_str()), Cell::Integer(group.number)]);
         cells.extend(labels.map(|label| Cell::Integer(label.into())));
         cells.push(Cell::number(example.seconds));
-        let feature = |&value: &f64| Cell::number((!value.is_nan()).then_some(value));
-        cells.extend(example.features.iter().map(feature));
         let others = [flags.is_flaky_failure, flags.is_mass_failure, example.is_inferred];
         cells.extend(others.map(|label| Cell::Integer(label.into())));
+        let feature = |&value: &f64| Cell::number((!value.is_nan()).then_some(value));
+        cells.extend(example.features.iter().map(feature));
         visit(&cells)?;
     }
     Ok(())
