@@ -35,6 +35,10 @@ pub struct JobFacts {
     /// runner's name and the option as the advice spells it, such as `pytest -vv`.
     #[serde(default)]
     pub given_options: BTreeSet<String>,
+    /// Whether a command or a runner shows that only some tests ran, as with a filter or a stop at
+    /// the first failure.
+    #[serde(default)]
+    pub ran_subset: bool,
     /// The service's id of the job's build, where the log prints it.
     #[serde(default)]
     pub build_id: Option<u64>,

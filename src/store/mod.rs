@@ -53,7 +53,7 @@ pub use observed_runner_behaviour::{RunnerFact, RunnerRecord};
 pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
 use sled_index::Index;
-pub use source_tests::{Language, SourceTest};
+pub use source_tests::{CaseCounts, Language, SourceTest};
 
 use crate::common::config::DEFAULT_STORE;
 use crate::common::files::{self, AtPath, FileError, write_json};

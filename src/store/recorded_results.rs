@@ -38,7 +38,7 @@ impl RecordedResults {
         }
         let blank =
             |Diagnostic { kind, line, .. }| Diagnostic { kind, line, message: format!("{kind:?}") };
-        let JobFacts { failed, cause, runners, given_options, .. } = extraction.job;
+        let JobFacts { failed, cause, runners, given_options, ran_subset, .. } = extraction.job;
         self.extractions.push(Extraction {
             origin: extraction.origin,
             formats: extraction.formats,
@@ -49,7 +49,14 @@ impl RecordedResults {
             test_tasks: extraction.test_tasks,
             allure_ids: extraction.allure_ids,
             diagnostics: extraction.diagnostics.into_iter().map(blank).collect(),
-            job: JobFacts { failed, cause, runners, given_options, ..JobFacts::default() },
+            job: JobFacts {
+                failed,
+                cause,
+                runners,
+                given_options,
+                ran_subset,
+                ..JobFacts::default()
+            },
         });
         self.paths.push(path);
     }

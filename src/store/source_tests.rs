@@ -27,26 +27,41 @@ pub struct SourceTest {
     pub module: Option<String>,
     /// A JVM class's folder below `src`, such as `test` or `integrationTest`.
     pub source_set: String,
-    /// The fewest cases that it can have.
-    pub cases: u64,
-    /// How many of those are generated at run time, so that each may stand for several.
-    pub generated: u64,
-    /// Whether all of its cases may be skipped.
-    pub may_be_skipped: bool,
+    pub cases: CaseCounts,
+}
+
+/// How many cases a test file or class has, as far as its source code shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CaseCounts {
+    /// The fewest that its runner can count. It is 0 if the file may not run at all.
+    pub fewest: u64,
+    /// The most that it is likely to count, with those that are generated at run time.
+    pub most: u64,
+    /// The fewest that show no sign of being skipped.
+    pub unskipped: u64,
+    /// The most that its code is likely to skip.
+    pub skippable: u64,
 }
 
 impl SourceTest {
     /// Creates a test with no cases.
     pub fn new(language: Language, suite: String) -> Self {
-        Self {
-            language,
-            suite,
-            module: None,
-            source_set: String::new(),
-            cases: 0,
-            generated: 0,
-            may_be_skipped: false,
-        }
+        let cases = CaseCounts::default();
+        Self { language, suite, module: None, source_set: String::new(), cases }
+    }
+}
+
+impl std::iter::Sum for CaseCounts {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        // The limit leaves room for arithmetic on the sums.
+        let add = |one: u64, other| one.saturating_add(other).min(u32::MAX.into());
+        counts.fold(Self::default(), |sum, more| Self {
+            fewest: add(sum.fewest, more.fewest),
+            most: add(sum.most, more.most),
+            unskipped: add(sum.unskipped, more.unskipped),
+            skippable: add(sum.skippable, more.skippable),
+        })
     }
 }
 

@@ -255,6 +255,7 @@ fn merge(all: &mut Extraction, streams: Vec<(Start, Extraction)>) {
         all.test_tasks.extend(found.test_tasks);
         all.diagnostics.extend(found.diagnostics);
         all.job.failed |= found.job.failed;
+        all.job.ran_subset |= found.job.ran_subset;
         all.job.started_at = all.job.started_at.or(found.job.started_at);
         all.job.runners.extend(found.job.runners);
     }

@@ -86,6 +86,7 @@ impl JobSummary {
         for Extraction { job: printed, .. } in files.logs() {
             facts.build_id = facts.build_id.or(printed.build_id);
             facts.given_options.extend(printed.given_options.iter().cloned());
+            facts.ran_subset |= printed.ran_subset;
             facts.commit = facts.commit.or(printed.commit.clone());
             facts.branch = facts.branch.or(printed.branch.clone());
             facts.pull_request = facts.pull_request.or(printed.pull_request);

@@ -192,7 +192,11 @@ impl JobResults {
                     let new: Vec<_> = failures.filter(|new| !known.contains(&case(new))).collect();
                     kept += new.len();
                     run.results.extend(new);
-                } else if is_case && result.case.is_some() && !has_whole_run {
+                } else if is_case
+                    && result.case.is_some()
+                    && !has_whole_run
+                    && !level.lacks_file(&result)
+                {
                     // One case that passed or was skipped says nothing of the rest of its suite.
                     run.results.push(result);
                 }

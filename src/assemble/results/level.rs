@@ -138,6 +138,11 @@ impl Level {
             }
     }
 
+    /// Whether a result is an RSpec example that the log gives no file for, where files are tracked.
+    pub(super) fn lacks_file(&self, result: &TestResult) -> bool {
+        self.by_file.contains(&Language::Ruby) && result.case.as_ref() == Some(&result.suite)
+    }
+
     /// Whether a language's tests are tracked by the files or classes that its source code shows.
     pub fn tracks_suites_of(&self, language: Language) -> bool {
         match language {

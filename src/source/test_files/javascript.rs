@@ -2,35 +2,81 @@
 
 use failfirst_engine::history::test_name::{SCRIPT_EXTENSIONS, has_extension};
 
-use super::{Cases, Framework, Group, pattern};
+use super::file_rules::{FileRules, anywhere, from_root, strings};
+use super::outline::{Block, Class, Outline, Runs, indented, without_text};
+use super::{Framework, patterns};
 use crate::store::{Language, SourceTest};
 
 pub(super) const JEST: Framework = Framework {
-    runners: &["jest", "vitest"],
-    settings_files: &["package.json"],
+    runners: &["jest"],
+    root_files: &["package.json"],
+    is_settings: |path| path == "package.json" || path.starts_with("jest.config."),
+    rules: jest_rules,
     is_test_code: |path| {
-        has_extension(path, &SCRIPT_EXTENSIONS)
-            && pattern!(r"__tests__/|(^|[./])(test|spec)\.\w+$").is_match(path)
+        has_extension(path, &SCRIPT_EXTENSIONS) && (path.contains("test") || path.contains("spec"))
     },
     parse,
-    test: |path, _, _| Some(SourceTest::new(Language::JavaScript, path.to_owned())),
+    test: |path, _| Some(SourceTest::new(Language::JavaScript, path.to_owned())),
 };
 
-fn parse(_: &str, text: &str) -> Vec<Group> {
-    let code = pattern!(r"(?ms)^\s*/\*.*?\*/").replace_all(text, "");
-    let is_generated = pattern!(
-        r"(?s)describe\.(each|for)|(\.forEach\(|\bfor \()[^;]{0,200}\b(it|test|describe)\("
-    )
-    .is_match(&code);
-    let calls: Vec<_> =
-        pattern!(r"(?m)^\s*(x?)(?:it|test)((?:\.\w+)*)\s*[(`<]").captures_iter(&code).collect();
-    let is_skipped = |call: &regex::Captures<'_>| {
-        &call[1] == "x" || call[2].contains("skip") || call[2].contains("todo")
+pub(super) const VITEST: Framework = Framework {
+    runners: &["vitest"],
+    rules: |_| FileRules::default().require([r"\.(test|spec)\.\w+$".to_owned()]),
+    ..JEST
+};
+
+const JEST_DEFAULT_FILES: &str = r"__tests__/|(^|[./])(test|spec)\.\w+$";
+
+patterns! {
+    /// A key, and its string or list of strings.
+    SETTING = r#"(\w+)["']?\s*:\s*(\[(?:"[^"\n]*"|'[^'\n]*'|[^\]"'])*\]|"[^"\n]*"|'[^'\n]*')"#;
+    /// A block comment must start its line, since a regular expression can hold `/*`.
+    TEXT = r#"(?ms)(^[ \t]*/\*.*?\*/|//[^\n]*)|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+    /// A call such as `xit(` or `describe.skip.each(`: its prefix, function and modifiers.
+    CALL = r#"^([xf]?)(it|test|describe)((?:\.\w+)*)\s*[("<]"#;
+    LOOP = r"^for\b|\.(forEach|map)\(";
+}
+
+fn jest_rules(settings: &str) -> FileRules {
+    let values = |name: &str| -> Vec<String> {
+        let found = SETTING.captures_iter(settings).map(|found| found.extract().1);
+        found.filter(|[key, _]| *key == name).flat_map(|[_, value]| strings(value)).collect()
     };
-    let may_be_skipped = pattern!(r"(?m)^(xdescribe|describe\.skip)").is_match(&code)
-        || calls.iter().all(is_skipped);
-    let is_table = |call: &regex::Captures<'_>| call[2].contains("each") || call[2].contains("for");
-    let cases =
-        calls.iter().map(|call| Cases { fewest: 1, is_generated: is_generated || is_table(call) });
-    Group::of_file(cases, may_be_skipped)
+    let in_root = |path: &String| path.replace("<rootDir>", "");
+    // Jest matches these with absolute paths.
+    let regex = |regex: &String| regex.replace("<rootDir>/", "^").replace('/', "(?:^|/)");
+    let (negated, globs): (Vec<_>, Vec<_>) =
+        values("testMatch").iter().map(in_root).partition(|glob| glob.starts_with('!'));
+    let mut names: Vec<_> = values("testRegex").iter().map(regex).collect();
+    names.extend(globs.iter().map(|glob| anywhere(glob)));
+    names.extend(names.is_empty().then(|| JEST_DEFAULT_FILES.to_owned()));
+    let ignored = [values("testPathIgnorePatterns"), values("modulePathIgnorePatterns")].concat();
+    FileRules::default()
+        .require(names)
+        .require(values("roots").iter().map(|root| from_root(&in_root(root))))
+        .exclude(ignored.iter().map(regex).chain(negated.iter().map(|glob| anywhere(&glob[1..]))))
+}
+
+/// Reads a file's blocks from its indentation.
+fn parse(text: &str) -> Vec<Class> {
+    let code = without_text(text, &TEXT);
+    let mut outline = Outline::new(Class::default());
+    // A line such as `])('adds', () => {` goes on with the block that it closes a bracket of.
+    let continues = |line: &str| line.starts_with([')', ']', '}']) && !line.contains("else");
+    for (indent, line) in indented(code.lines()).filter(|(_, line)| !continues(line)) {
+        let (block, runs) = read_line(line);
+        outline.add(indent, block, runs);
+    }
+    outline.into_classes()
+}
+
+fn read_line(line: &str) -> (Block, Runs) {
+    let Some((_, [prefix, function, modifiers])) = CALL.captures(line).map(|call| call.extract())
+    else {
+        return (Block::Other, if LOOP.is_match(line) { Runs::REPEATED } else { Runs::UNKNOWN });
+    };
+    let has = |names: &[&str]| modifiers.split('.').any(|modifier| names.contains(&modifier));
+    let runs = if has(&["each", "for"]) { Runs::REPEATED } else { Runs::ONCE };
+    let block = if function == "describe" { Block::Group } else { Block::Case(None) };
+    (block, runs.skipped_if(prefix == "x" || has(&["skip", "skipIf", "runIf", "todo"])))
 }

@@ -1,168 +1,137 @@
 //! Finds the test files of pytest and unittest.
 
-use super::{Cases, Framework, Group, file_name, pattern};
-use crate::common::config::matches;
+use super::file_rules::{FileRules, anywhere, captured, from_root, strings};
+use super::outline::{Block, Class, Outline, Runs, indented, split_outside_brackets, without_text};
+use super::{Framework, file_name, patterns};
 use crate::store::{Language, SourceTest};
+
+const ROOT_FILES: &[&str] = &["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
 
 pub(super) const PYTEST: Framework = Framework {
     runners: &["pytest"],
-    settings_files: &["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"],
+    root_files: ROOT_FILES,
+    is_settings: |path| ROOT_FILES.contains(&path) || file_name(path) == "conftest.py",
+    rules: pytest_rules,
     is_test_code: |path| path.ends_with(".py") && path.contains("test"),
-    parse: |_, text| parse(text, true),
-    test: |path, _, settings| {
-        let folders = setting(settings, "testpaths");
-        let is_inside =
-            |folder: &&str| matches(&format!("{}*", folder.trim_start_matches(['.', '/'])), path);
-        let names = Some(setting(settings, "python_files")).filter(|names| !names.is_empty());
-        let names = names.unwrap_or_else(|| vec!["test_*.py", "*_test.py"]);
-        let is_collected = (folders.is_empty() || folders.iter().any(is_inside))
-            && names.iter().any(|name| matches(name, file_name(path)) || matches(name, path));
-        is_collected.then(|| SourceTest { module: Some(path.to_owned()), ..test(path) })
-    },
+    parse: |text| parse(text, true),
+    test: |path, _| Some(SourceTest { module: Some(path.to_owned()), ..test(path) }),
 };
 
 pub(super) const UNITTEST: Framework = Framework {
     runners: &["unittest"],
-    parse: |_, text| parse(text, false),
-    test: |path, _, _| file_name(path).starts_with("test").then(|| test(path)),
+    is_settings: |_| false,
+    rules: |_| FileRules::default().require([anywhere("test*.py")]),
+    parse: |text| parse(text, false),
+    test: |path, _| Some(test(path)),
     ..PYTEST
 };
+
+patterns! {
+    /// A key and its value, in TOML or INI.
+    SETTING = r"(?m)^(\w+) *[=:] *(\[[^\]]*\]|.*(?:\r?\n[ \t]+\S.*)*)";
+    /// What a `conftest.py` assigns or adds to `collect_ignore`.
+    COLLECT_IGNORE = r"collect_ignore\w*(\s*\+?=\s*\[[^\]]*\]|\.\w+\([^)]*\))";
+    TEXT = r#"(?s)(#[^\n]*|\\\r?\n)|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
+    /// A class's name and its bases.
+    CLASS = r"(?s)^class (\w+)(.*?):";
+    BASE = r"(\w+)\s*[,)\[]";
+    FUNCTION = r"^(?:async )?def (\w+)";
+    FIXTURE = r"fixture\b";
+    /// A statement that skips the whole file while it is imported.
+    IMPORT_SKIP = r"(?m)^(?:\S.*)?importorskip\(|allow_module_level";
+    SKIP_STATEMENT = r"(?s)\b(?:skip|xfail|importorskip|skipTest)\(|\bSkipTest\b|^pytestmark\b.*(?:skip|xfail)";
+    SKIP_DECORATOR = r"(?i)skip|xfail|expectedFailure|@(?:\w+\.)*(?:needs|requires)";
+    /// Code that can multiply any test of its file.
+    FILE_PARAMETERS = r"\bparams *=|pytest_generate_tests|(?m)^pytestmark.*parametrize";
+    /// The decorators of other libraries that multiply a test.
+    OTHER_PARAMETERS = r"(?i)param|^(?:ddt\.)?data\(";
+    /// What keeps a list's items from being counted: a comprehension, unpacking or concatenation.
+    COMPUTED_LIST = r"\bfor\b|(^|,)\s*\*|[\])]\s*[+*]\s*[\[(]";
+}
 
 fn test(path: &str) -> SourceTest {
     SourceTest::new(Language::Python, path.trim_end_matches(".py").replace('/', "."))
 }
 
-/// Returns the values of one of pytest's settings, in TOML or INI.
-fn setting<'a>(settings: &'a str, name: &str) -> Vec<&'a str> {
-    let mut all =
-        pattern!(r"(?m)^(\w+) *[=:] *(\[[^\]]*\]|.*(?:\r?\n[ \t]+\S.*)*)").captures_iter(settings);
-    let value = all.find(|found| &found[1] == name).and_then(|found| found.get(2));
-    let words = value
-        .map_or("", |value| value.as_str())
-        .split(|c: char| c.is_whitespace() || "[],\"'".contains(c));
-    words.filter(|word| !word.is_empty()).collect()
+fn pytest_rules(settings: &str) -> FileRules {
+    let setting = |name, default| {
+        let mut all = SETTING.captures_iter(settings).map(|found| found.extract().1);
+        let value = all.find(|[key, _]| *key == name).map_or(default, |[_, value]| value);
+        let words = value.split(|c: char| c.is_whitespace() || "[],=\"'".contains(c));
+        words.filter(|word| !word.is_empty()).collect::<Vec<_>>()
+    };
+    let options = setting("addopts", "");
+    let ignored = options.windows(2).filter(|pair| pair[0].starts_with("--ignore"));
+    let mut excluded = setting("norecursedirs", "build dist venv *.egg");
+    excluded.extend(ignored.map(|pair| pair[1]));
+    let by_conftest = captured(&COLLECT_IGNORE, settings).into_iter().flat_map(strings);
+    FileRules::default()
+        .require(setting("testpaths", "").into_iter().map(from_root))
+        .require(setting("python_files", "test_*.py *_test.py").into_iter().map(anywhere))
+        .exclude(excluded.into_iter().map(anywhere).chain(by_conftest.map(|glob| anywhere(&glob))))
 }
 
-/// Reads a file's top-level classes and, for pytest, its top-level functions.
-fn parse(text: &str, is_pytest: bool) -> Vec<Group> {
-    let skips_file =
-        pattern!(r"(?m)^(pytestmark\b.*(\n[ \t].*)*skip|\S.*importorskip\()|allow_module_level")
-            .is_match(text);
-    let has_varying_fixture =
-        pattern!(r"\bparams *=|pytest_generate_tests|(?m)^pytestmark.*parametrize").is_match(text);
-    let tokens =
-        pattern!(r#"(?s)""".*?"""|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(#)[^\n]*"#);
-    let code = tokens.replace_all(
-        text,
-        |found: &regex::Captures<'_>| if found.get(1).is_some() { "" } else { "S" },
-    );
-
-    let mut groups = vec![Group { runs: is_pytest, ..Group::default() }];
-    let mut unskipped = vec![0];
-    // The cases of each test of the current class, and the indentation of its methods.
-    let mut class: Option<(Cases, Option<usize>)> = None;
+/// Reads a file's classes and, for pytest, its top-level functions.
+fn parse(text: &str, is_pytest: bool) -> Vec<Class> {
+    let code = without_text(text, &TEXT);
+    let may_count_once = IMPORT_SKIP.is_match(&code);
+    let runs = if FILE_PARAMETERS.is_match(&code) { Runs::REPEATED } else { Runs::ONCE };
+    let file = Class { is_abstract: !is_pytest, may_count_once, runs, ..Class::default() };
+    let mut outline = Outline::new(file);
     let mut decorators = String::new();
-    for statement in statements(&code) {
-        let words = statement.trim_start();
-        let indent = statement.len() - words.len();
-        if words.starts_with('@') {
-            decorators += words;
+    for (indent, statement) in indented(split_outside_brackets(&code, '\n')) {
+        if statement.starts_with('@') {
+            decorators += statement;
             continue;
         }
         let decorators = std::mem::take(&mut decorators);
-        let is_skipped = pattern!(r"(?i)skip|xfail|expectedFailure").is_match(&decorators);
-        if indent == 0 {
-            class = None;
-        }
-        if let Some(found) = pattern!(r"(?s)^class (\w+)(.*?):").captures(statement) {
-            let parents = pattern!(r"(\w+)\s*[,)\[]").captures_iter(&found[2]);
-            let parents: Vec<_> = parents.map(|parent| parent[1].to_owned()).collect();
-            let runs = is_pytest && found[1].starts_with("Test")
-                || parents.iter().any(|name| name.contains("Test"));
-            groups.push(Group {
-                name: found[1].to_owned(),
-                parents,
-                runs,
-                may_be_skipped: is_skipped,
-                ..Group::default()
-            });
-            unskipped.push(0);
-            class = Some((parametrized(&decorators), None));
-        } else if let Some(found) = pattern!(r"^(?:async )?def (\w+)").captures(words) {
-            let method_indent = class.as_mut().map(|(_, methods)| *methods.get_or_insert(indent));
-            let (index, outer) = match class {
-                Some((cases, _)) if method_indent == Some(indent) => (groups.len() - 1, cases),
-                None if indent == 0 => (0, parametrized("")),
-                _ => continue,
-            };
-            if found[1].starts_with("test")
-                && !decorators.contains("fixture(")
-                && !decorators.ends_with("fixture")
-            {
-                let own = parametrized(&decorators);
-                let is_generated = own.is_generated || outer.is_generated || has_varying_fixture;
-                groups[index].cases.insert(
-                    found[1].to_owned(),
-                    Cases { fewest: own.fewest.saturating_mul(outer.fewest), is_generated },
-                );
-                unskipped[index] += usize::from(!is_skipped);
-            }
-        }
-    }
-    for (group, unskipped) in groups.iter_mut().zip(unskipped) {
-        group.may_be_skipped |= skips_file || unskipped == 0 && !group.cases.is_empty();
-    }
-    groups.retain(|group| !group.cases.is_empty() || !group.parents.is_empty());
-    groups
-}
-
-/// Splits code that has no strings or comments into statements, each with its indentation.
-fn statements(code: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0_usize;
-    let is_end = move |c: char| {
-        depth = nested(depth, c);
-        c == '\n' && depth == 0
-    };
-    code.split(is_end).map(str::trim_end).filter(|statement| !statement.is_empty())
-}
-
-/// Returns how many brackets are open after the character `c`.
-fn nested(depth: usize, c: char) -> usize {
-    match c {
-        '(' | '[' | '{' => depth + 1,
-        ')' | ']' | '}' => depth.saturating_sub(1),
-        _ => depth,
-    }
-}
-
-/// Counts the cases that a test's decorators make. Only a literal list of parameters can be counted.
-fn parametrized(decorators: &str) -> Cases {
-    let mut cases = Cases { fewest: 1, is_generated: false };
-    for decorator in decorators.split('@') {
-        let Some((_, arguments)) = decorator.split_once("parametrize(") else {
-            cases.is_generated |= pattern!(r"(?i)param|^data\(").is_match(decorator);
-            continue;
+        let (block, runs) = if let Some(class) = read_class(statement, is_pytest) {
+            (Block::Class(Class { may_count_once, ..class }), decorated(&decorators))
+        } else if let Some(name) = test_name(statement, &decorators) {
+            (Block::Case(Some(name.to_owned())), decorated(&decorators))
+        } else {
+            (Block::Other, Runs::UNKNOWN)
         };
-        let arguments = items(arguments.strip_suffix(')').unwrap_or(arguments));
-        let list = arguments
-            .get(1)
-            .and_then(|list| list.strip_prefix(['[', '('])?.strip_suffix([']', ')']));
-        match list.filter(|list| !pattern!(r"\bfor\b|(^|,)\s*\*|\]\s*\+").is_match(list)) {
-            Some(list) => {
-                cases.fewest = cases.fewest.saturating_mul(items(list).len().max(1) as u64)
-            }
-            None => cases.is_generated = true,
+        outline.add(indent, block, runs);
+        if SKIP_STATEMENT.is_match(statement) {
+            outline.may_skip();
         }
     }
-    cases
+    outline.into_classes()
 }
 
-/// Splits a list at the commas that are outside brackets.
-fn items(list: &str) -> Vec<&str> {
-    let mut depth = 0_usize;
-    let is_separator = move |c: char| {
-        depth = nested(depth, c);
-        c == ',' && depth == 0
-    };
-    list.split(is_separator).map(str::trim).filter(|item| !item.is_empty()).collect()
+/// Reads a class's heading. A subclass of `TestCase` runs whatever its name, and its base may be
+/// another library's.
+fn read_class(statement: &str, is_pytest: bool) -> Option<Class> {
+    let (_, [name, bases]) = CLASS.captures(statement)?.extract();
+    let parents: Vec<_> = captured(&BASE, bases).into_iter().map(str::to_owned).collect();
+    let is_test_case = parents.iter().any(|base| base.contains("Test") && !base.ends_with("Mixin"));
+    let is_abstract = !(is_test_case || is_pytest && name.starts_with("Test"));
+    Some(Class { name: name.to_owned(), parents, is_abstract, ..Class::default() })
+}
+
+/// Returns the name of the test function that a statement defines, if any.
+fn test_name<'a>(statement: &'a str, decorators: &str) -> Option<&'a str> {
+    let (_, [name]) = FUNCTION.captures(statement)?.extract();
+    let is_fixture = |decorator: &str| FIXTURE.is_match(decorator.split('(').next().unwrap_or(""));
+    (name.starts_with("test") && !decorators.split('@').any(is_fixture)).then_some(name)
+}
+
+/// Returns how often its decorators make a test or class run.
+fn decorated(decorators: &str) -> Runs {
+    let each = decorators.split('@').map(|decorator| match decorator.split_once("parametrize(") {
+        Some((_, arguments)) => count_parameters(arguments)
+            .map_or(Runs::REPEATED, |fewest| Runs { fewest, ..Runs::ONCE }),
+        None if OTHER_PARAMETERS.is_match(decorator) => Runs::REPEATED,
+        None => Runs::ONCE,
+    });
+    each.fold(Runs::ONCE, Runs::times).skipped_if(SKIP_DECORATOR.is_match(decorators))
+}
+
+/// Counts the parameters in the arguments of `parametrize`, if they are a literal list.
+fn count_parameters(arguments: &str) -> Option<u32> {
+    let list = split_outside_brackets(arguments.strip_suffix(')')?, ',').nth(1)?.trim();
+    let list = list.strip_prefix(['[', '('])?.strip_suffix([']', ')'])?;
+    let items = split_outside_brackets(list, ',').filter(|item| !item.trim().is_empty());
+    u32::try_from(items.count().max(1)).ok().filter(|_| !COMPUTED_LIST.is_match(list))
 }

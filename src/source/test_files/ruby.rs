@@ -1,32 +1,82 @@
 //! Finds the test files of RSpec.
 
-use super::{Cases, Framework, Group, pattern};
+use super::file_rules::{FileRules, captured, from_root};
+use super::outline::{Block, Class, Outline, Runs, indented, split_outside_brackets};
+use super::{Framework, patterns};
 use crate::store::{Language, SourceTest};
 
 pub(super) const RSPEC: Framework = Framework {
     runners: &["rspec"],
-    settings_files: &[".rspec", "Gemfile"],
+    root_files: &[".rspec", "Gemfile"],
+    is_settings: |path| path == ".rspec" || path == "Rakefile",
+    rules,
     is_test_code: |path| path.ends_with("_spec.rb"),
     parse,
-    test: |path, _, _| {
-        let suite = path.trim_end_matches(".rb").replace('/', ".");
-        path.starts_with("spec/").then(|| SourceTest::new(Language::Ruby, suite))
+    test: |path, _| {
+        Some(SourceTest::new(Language::Ruby, path.trim_end_matches(".rb").replace('/', ".")))
     },
 };
 
-fn parse(_: &str, text: &str) -> Vec<Group> {
-    let is_generated =
-        pattern!(r"(?m)\.each\w*.* do \|.*\n\s*(it|context|describe|specify)\b").is_match(text);
-    let examples = pattern!(
-        r#"(?m)^\s*(x?)(?:(?:it|its|specify|example|scenario)(?:\(| +["'{:]| do\b)|(it_behaves_like|it_should_behave_like|include_examples)\b)"#
-    );
-    let examples: Vec<_> = examples.captures_iter(text).collect();
-    let skips_file =
-        pattern!(r"(?m)^(RSpec\.)?(xdescribe|describe.*\b(skip|pending|if|unless)\b:)")
-            .is_match(text);
-    let may_be_skipped = skips_file || examples.iter().all(|example| &example[1] == "x");
-    let cases = examples
-        .iter()
-        .map(|example| Cases { fewest: 1, is_generated: is_generated || example.get(2).is_some() });
-    Group::of_file(cases, may_be_skipped)
+patterns! {
+    PATTERN_OPTION = r#"(?m)^--(?:pattern|default-path)[= ]+["']?([^"'\s]+)"#;
+    EXCLUDE_OPTION = r#"exclude[-_]pattern[= ]+["']?([^"'\s]+)"#;
+    BLOCK_COMMENT = r"(?ms)^=begin.*?^=end|^__END__.*";
+    STRING = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
+    /// The start of a heredoc, and the word that ends it.
+    HEREDOC = r#"<<[-~]?["']?([A-Z_]+)\b"#;
+    GROUP = r"^(?:(?:::)?RSpec\.)?[xf]?(?:describe|context|feature)\b";
+    EXAMPLE = r#"^[xf]?(?:it|its|specify|example|scenario)(?:\s*[({]| +[":%]| do\b)"#;
+    SHARED_EXAMPLES = r"^(?:it_behaves_like|it_should_behave_like|include_examples)\b";
+    LOOP = r"\.(?:each\w*|times|upto|map)\b";
+    /// A call or metadata that skips examples, or expects them to fail.
+    SKIP = r"^(?:RSpec\.)?x(?:it|specify|example|scenario|describe|context|feature)\b|(?:^|[\s{:(])(?:skip|pending)(?:_for|_if)?\b";
+    /// A condition in the metadata of a group or an example.
+    CONDITION = r"\b(?:if|unless):|:(?:if|unless) *=>";
+    /// Text after the name of an example that gives it a body.
+    BODY = r"\bdo\b|\{|[,(\\]$|&";
+}
+
+fn rules(settings: &str) -> FileRules {
+    let globs = |option| {
+        let lists = captured(option, settings).into_iter();
+        lists.flat_map(|list| split_outside_brackets(list, ',')).map(from_root).collect::<Vec<_>>()
+    };
+    let mut files = globs(&PATTERN_OPTION);
+    files.extend(files.is_empty().then(|| from_root("spec")));
+    FileRules::default().require(files).exclude(globs(&EXCLUDE_OPTION))
+}
+
+/// Reads a file's blocks from its indentation.
+fn parse(text: &str) -> Vec<Class> {
+    let code = BLOCK_COMMENT.replace_all(text, "");
+    let mut outline = Outline::new(Class::default());
+    let mut lines = indented(code.lines()).filter(|(_, line)| !line.starts_with('#'));
+    while let Some((indent, line)) = lines.next() {
+        if let Some(heredoc) = HEREDOC.captures(line) {
+            lines.find(|(_, line)| *line == &heredoc[1]);
+        }
+        let line = STRING.replace_all(line, "\"\"");
+        let (block, runs) = read_line(&line);
+        outline.add(indent, block, runs);
+        if SKIP.is_match(&line) {
+            outline.may_skip();
+        }
+    }
+    outline.into_classes()
+}
+
+fn read_line(line: &str) -> (Block, Runs) {
+    let runs = if CONDITION.is_match(line) { Runs::UNKNOWN } else { Runs::ONCE };
+    if GROUP.is_match(line) {
+        (Block::Group, runs)
+    } else if EXAMPLE.is_match(line) {
+        // An example with no body is pending.
+        (Block::Case(None), runs.skipped_if(!BODY.is_match(line)))
+    } else if SHARED_EXAMPLES.is_match(line) {
+        (Block::Case(None), Runs::REPEATED)
+    } else if line.starts_with("module ") || line.starts_with("class ") {
+        (Block::Other, Runs::ONCE)
+    } else {
+        (Block::Other, if LOOP.is_match(line) { Runs::REPEATED } else { Runs::UNKNOWN })
+    }
 }

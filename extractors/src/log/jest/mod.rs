@@ -86,7 +86,8 @@ impl Parser for Jest {
             }
             self.end_file();
             (self.closing, self.in_summary) = (Some((total, number)), false);
-        } else if text.starts_with("Ran all test suites") {
+        } else if let Some(filter) = text.strip_prefix("Ran all test suites") {
+            out.job.ran_subset |= filter.starts_with(' ') && !filter.starts_with(" in ");
             self.emit(out);
         } else if let Some(name) = text.trim_start().strip_prefix(RETRIED) {
             self.end_file();

@@ -9,6 +9,7 @@ mod artifact_transfers;
 mod cause;
 mod checkout;
 mod echoed_commands;
+mod test_selection;
 mod toolchain;
 mod travis_config;
 
@@ -18,6 +19,7 @@ use cause::CauseFinder;
 pub(super) use cause::StepEnd;
 use checkout::Checkout;
 use echoed_commands::EchoedCommands;
+use test_selection::TestSelection;
 use toolchain::ToolchainDetector;
 pub use travis_config::is_travis_variant_key;
 
@@ -51,6 +53,7 @@ pub(super) struct JobFactsReader {
     toolchains: ToolchainDetector,
     checkout: Checkout,
     commands: EchoedCommands,
+    selection: TestSelection,
     pub(super) causes: CauseFinder,
 }
 
@@ -100,6 +103,7 @@ impl JobFactsReader {
             && let Some(command) = self.commands.read(line)
         {
             self.causes.read_command(command, found);
+            self.selection.read_command(command.text);
             add_advised_options(command.text, &mut self.job.given_options);
         }
         if selected & SET_UP != 0 || self.is_in_set_up() {
@@ -148,12 +152,14 @@ impl JobFactsReader {
         }
     }
 
-    /// Writes the collected facts about the job to `extraction`. Keeps the start time, failure flag
-    /// and list of runners that the test runners' parsers have set there.
+    /// Writes the collected facts about the job to `extraction`. Keeps those that the test
+    /// runners' parsers have set there.
     pub(super) fn finish(mut self, extraction: &mut Extraction) {
         self.toolchains.finish(&mut self.job);
         let cause = self.causes.finish(extraction);
-        let JobFacts { started_at, failed, runners, .. } = std::mem::take(&mut extraction.job);
-        extraction.job = JobFacts { started_at, failed, cause, runners, ..self.job };
+        let JobFacts { started_at, failed, runners, ran_subset, .. } =
+            std::mem::take(&mut extraction.job);
+        let ran_subset = ran_subset || self.selection.is_subset(extraction.totals.failed);
+        extraction.job = JobFacts { started_at, failed, cause, runners, ran_subset, ..self.job };
     }
 }

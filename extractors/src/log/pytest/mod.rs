@@ -54,6 +54,7 @@ impl Parser for Pytest {
             return Interest::AllLines;
         }
         let title = title(line.text);
+        out.job.ran_subset |= line.text.starts_with('!') && line.text.contains("stopping after ");
         // Only a session with no heading closes with a bare line.
         let is_quiet = || self.open.last().is_none_or(|&index| !self.sessions[index].has_heading);
         let ending = title.or(Some(line.text).filter(|_| is_quiet()));
@@ -76,6 +77,7 @@ impl Parser for Pytest {
         } else if let Some((text, total)) =
             ending.and_then(|text| Some((text, summary_line::timed(text)?)))
         {
+            out.job.ran_subset |= text.contains(" deselected");
             self.close(text, total, line.number);
         } else if let Some(session) = self.current() {
             match title {

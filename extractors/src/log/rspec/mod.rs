@@ -20,7 +20,11 @@ pub(super) const FORMAT: Format = Format {
     runner: "rspec",
     triggers: &[
         // The start of a run
-        Trigger::Prefix(&["Run options: include ", "Randomized with seed "]),
+        Trigger::Prefix(&[
+            "Run options: include ",
+            "Run options: exclude ",
+            "Randomized with seed ",
+        ]),
         // The tree, and what breaks into it
         Trigger::Indented,
         Trigger::ParagraphStart,
@@ -91,6 +95,7 @@ impl Parser for RSpec {
             && self.closing.is_none()
             && self.failures.line(text, after_blank);
         let mut is_example = false;
+        out.job.ran_subset |= is_filter(words);
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
         } else if let Some((total, errors)) = total(words) {
@@ -255,6 +260,13 @@ impl RSpec {
         });
         failed_test_reruns::track(FORMAT.name, "", start, is_rerun, out);
     }
+}
+
+/// Returns whether a line says that a filter leaves examples out. Many projects always include
+/// `focus`, which does nothing unless an example has it.
+fn is_filter(text: &str) -> bool {
+    let filter = text.strip_prefix("Run options: ").unwrap_or(text);
+    filter.starts_with("exclude {") || filter.starts_with("include {") && !filter.contains("focus")
 }
 
 /// Returns whether a line says that only earlier failures run:

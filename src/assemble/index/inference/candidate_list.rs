@@ -1,5 +1,7 @@
 //! A list of tests that a job may have run, from another job or from the source code.
 
+use std::collections::BTreeSet;
+
 use failfirst_engine::history::JobStatus;
 use failfirst_extractors::{Granularity, TestResult as Printed, TestTask, Totals, Verdict};
 use foldhash::HashMap;
@@ -8,7 +10,7 @@ use crate::assemble::index::merge_results_by_test::{MergedResult, NamedResults};
 use crate::assemble::index::test_identities::TestIdentities;
 use crate::assemble::jobs::{JobEntry, JobSummary};
 use crate::assemble::results::{Run, add_up, simple_name};
-use crate::store::{Language, SourceTest};
+use crate::store::{CaseCounts, Language, SourceTest};
 
 /// The tests that a job may have run, indexed by the ways in which a log can name them.
 pub(super) struct CandidateList {
@@ -20,27 +22,28 @@ pub(super) struct CandidateList {
 
 /// One test of a list.
 pub(super) struct Candidate {
-    /// The test. Its result's `count` is the fewest cases that it can have.
     pub(super) test: MergedResult,
-    /// How many of its cases are generated at run time, so that each may stand for several.
-    pub(super) generated: u64,
+    /// Its cases in the source code. Another job's test has its counts in its result.
+    pub(super) cases: CaseCounts,
 }
 
 /// Where a list of tests comes from.
 pub(super) enum ListSource {
-    Job { totals: Totals, tasks: Vec<TestTask>, has_passed: bool },
+    Job { totals: Totals, tasks: Vec<TestTask>, has_passed: bool, is_subset: bool },
     Code,
 }
 
 impl CandidateList {
     /// Lists the tests that another job names.
     pub(super) fn of_job(tests: Vec<MergedResult>, job: &JobSummary) -> Self {
-        let entries = tests.into_iter().map(|test| Candidate { test, generated: 0 }).collect();
-        let has_passed = job.status == JobStatus::Passed;
-        Self::new(
-            entries,
-            ListSource::Job { totals: job.totals, tasks: job.test_tasks.clone(), has_passed },
-        )
+        let entry = |test| Candidate { test, cases: CaseCounts::default() };
+        let source = ListSource::Job {
+            totals: job.totals,
+            tasks: job.test_tasks.clone(),
+            has_passed: job.status == JobStatus::Passed,
+            is_subset: job.facts.ran_subset,
+        };
+        Self::new(tests.into_iter().map(entry).collect(), source)
     }
 
     /// Lists the test files and classes of a job's commit. In a Gradle build, only those of the
@@ -51,26 +54,31 @@ impl CandidateList {
         identities: &TestIdentities,
     ) -> Self {
         let tasks = &job.summary.test_tasks;
-        let entry = |test: SourceTest| {
+        let folders = tests.iter().map(|test| test.module.as_deref().unwrap_or_default()).collect();
+        let folder_of = |task: &TestTask| project_folder(task.module.as_deref(), &folders);
+        let by_place: HashMap<_, _> = tasks
+            .iter()
+            .filter_map(|task| Some(((folder_of(task)?, source_set(task)), task)))
+            .collect();
+        let entry = |test: &SourceTest| {
             let module = match test.language {
                 Language::Jvm if !tasks.is_empty() => {
-                    tasks.iter().find(|task| runs(task, &test))?.module.clone()
+                    let folder = test.module.as_deref().unwrap_or_default();
+                    by_place.get(&(folder, test.source_set.as_str()))?.module.clone()
                 }
                 Language::Jvm if test.source_set != "test" => return None,
                 _ => test.module.clone(),
             };
-            // Nothing shows whether a suite that can be skipped as a whole was.
-            let verdict = if test.may_be_skipped { Verdict::Skipped } else { Verdict::Passed };
-            let suite = Printed::of_case(&test.suite, "", verdict, Granularity::Suite);
-            let result = Printed { module, case: None, count: test.cases, ..suite };
+            let suite = Printed::of_case(&test.suite, "", Verdict::Passed, Granularity::Suite);
+            let result = Printed { module, case: None, ..suite };
             let run = Run { results: vec![result], ..Run::default() };
             let named = NamedResults::of(vec![run], identities, None).finish(add_up).pop()?;
-            Some(Candidate { test: named, generated: test.generated })
+            Some(Candidate { test: named, cases: test.cases })
         };
-        Self::new(tests.into_iter().filter_map(entry).collect(), ListSource::Code)
+        Self::new(tests.iter().filter_map(entry).collect(), ListSource::Code)
     }
 
-    fn new(entries: Vec<Candidate>, source: ListSource) -> Self {
+    pub(super) fn new(entries: Vec<Candidate>, source: ListSource) -> Self {
         let mut by_short_name: HashMap<_, Vec<_>> = HashMap::default();
         for (index, Candidate { test, .. }) in entries.iter().enumerate() {
             by_short_name.entry(short_name(&test.result).to_owned()).or_default().push(index);
@@ -123,17 +131,36 @@ fn short_name(result: &Printed) -> &str {
     result.case.as_deref().unwrap_or_else(|| simple_name(&result.suite))
 }
 
-/// Whether a Gradle task runs a class. A project is usually named after its folder, and a task after
-/// its source set. Android's `testDebugUnitTest` runs the source set `test`.
-fn runs(task: &TestTask, test: &SourceTest) -> bool {
-    let project = task.module.as_deref().map(|path| path.replace(':', "/"));
-    let is_own_folder = match (project, &test.module) {
-        (Some(project), Some(folder)) => {
-            folder.strip_suffix(&project).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
-                || folder.replace('/', "-") == project
+/// Returns the folder of a Gradle project, among the `folders` that have tests. It is usually the
+/// project's path, such as `libs/core` for `libs:core`. Otherwise only one folder must be so named.
+fn project_folder<'a>(project: Option<&str>, folders: &BTreeSet<&'a str>) -> Option<&'a str> {
+    let path = project.unwrap_or_default().replace(':', "/");
+    let mut alike = folders.iter().copied().filter(|folder| {
+        folder.strip_suffix(&path).is_some_and(|rest| rest.ends_with('/'))
+            || folder.replace('/', "-") == path
+    });
+    folders.get(path.as_str()).copied().or_else(|| alike.next().filter(|_| alike.next().is_none()))
+}
+
+/// Returns the source set that a Gradle task runs, which it is usually named after. Android's
+/// `testDebugUnitTest` runs `test`.
+fn source_set(task: &TestTask) -> &str {
+    if task.name.starts_with("test") { "test" } else { &task.name }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::project_folder;
+
+    #[test]
+    fn a_gradle_project_has_one_folder() {
+        let folders = ["", "core", "examples/core", "libs/io", "a/web", "b/web"].into();
+        let folder = |project| project_folder(project, &folders);
+        assert_eq!(folder(None), Some(""));
+        assert_eq!(folder(Some("core")), Some("core"));
+        for project in ["libs:io", "libs-io", "io"] {
+            assert_eq!(folder(Some(project)), Some("libs/io"));
         }
-        (project, folder) => project.is_none() && folder.is_none(),
-    };
-    let source_set = if task.name.starts_with("test") { "test" } else { &task.name };
-    is_own_folder && test.source_set == source_set
+        assert_eq!(folder(Some("web")), None);
+    }
 }

@@ -29,7 +29,7 @@ use crate::assemble::error::Error;
 use crate::assemble::jobs::JobEntry;
 use crate::assemble::results::{Naming, add_up};
 use candidate_list::CandidateList;
-use totals_check::Fit;
+use totals_check::{Extent, Fit};
 
 /// How many builds before or after a job are searched for its list of tests. The live index loads
 /// more builds than this.
@@ -77,11 +77,16 @@ impl<'a> PassInference<'a> {
         let earlier = self.nearby(job, position.saturating_sub(NEARBY_BUILDS)..position, true);
         let end = if self.index.is_live { 0 } else { position + 1 + NEARBY_BUILDS };
         let later = self.nearby(job, position + 1..end, false);
-        let lists = [
+        let mut lists = [
             (self.whole_list(job, &earlier)?, TestList::Complete),
             (self.source_list(job)?, TestList::Complete),
             (self.whole_list(job, &later)?, TestList::Later),
         ];
+        let extent = Extent::of(&job.summary);
+        // With no totals, nothing would show that an earlier job's list is out of date.
+        if !extent.has_totals() {
+            lists.swap(0, 1);
+        }
         let lists: Vec<_> =
             lists.iter().filter_map(|(list, kind)| Some((list.as_deref()?, *kind))).collect();
         let find =
@@ -97,9 +102,13 @@ impl<'a> PassInference<'a> {
         }
         let lists =
             lists.iter().filter(|(list, _)| deferred.is_empty() && list.has_failures_of(results));
-        let fits = lists.filter_map(|&(list, kind)| match totals_check::fit(list, summary)? {
-            Fit { tests, is_whole: true } => Some((tests, kind)),
-            Fit { tests, .. } => (kind == TestList::Complete).then_some((tests, TestList::Partial)),
+        let fits = lists.filter_map(|&(list, kind)| {
+            match totals_check::fit(list, extent)?.given(results) {
+                Fit { tests, is_whole: true } => Some((tests, kind)),
+                Fit { tests, .. } => {
+                    (kind == TestList::Complete).then_some((tests, TestList::Partial))
+                }
+            }
         });
         if let Some((tests, kind)) = fits.min_by_key(|&(_, kind)| kind) {
             results.add_passes(&tests);
@@ -176,7 +185,11 @@ impl<'a> PassInference<'a> {
             if then.totals.failed > 0 {
                 let list = self.list_of(other)?;
                 for test in list.tests().filter(|test| test.result.verdict == Verdict::Failed) {
-                    if totals_check::ran_again(&test.result, then, &job.summary) {
+                    if totals_check::ran_again(
+                        &test.result,
+                        Extent::of(then),
+                        Extent::of(&job.summary),
+                    ) {
                         tests.entry(test.name.clone()).or_insert_with(|| test.clone());
                     }
                 }

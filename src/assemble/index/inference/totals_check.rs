@@ -3,18 +3,26 @@
 use std::collections::BTreeMap;
 
 use failfirst_extractors::{TestResult as Printed, TestTask, Totals, Verdict};
+use foldhash::HashSet;
 
 use super::candidate_list::{Candidate, CandidateList, ListSource};
-use crate::assemble::index::merge_results_by_test::MergedResult;
+use crate::assemble::index::merge_results_by_test::{MergedResult, NamedResults};
 use crate::assemble::jobs::JobSummary;
+use crate::store::CaseCounts;
 
 /// The most by which a suite may have grown since the job that lists it, in percent.
 const GROWTH: u64 = 10;
-/// The most by which the source code may seem to have more cases than ran, in percent. Some are
-/// defined only under a condition.
-const OVERCOUNT: u64 = 3;
-/// The most cases that a test which is generated at run time is taken to stand for, on average.
-const CASES_PER_GENERATED: u64 = 20;
+/// The most by which the cases in the source code may be miscounted, in percent.
+const MISCOUNT: u64 = 3;
+
+/// What a job's log shows of how many tests it ran.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent<'a> {
+    pub(super) totals: Totals,
+    pub(super) tasks: &'a [TestTask],
+    /// Whether the log shows a filter, or a stop at a failure.
+    pub(super) is_subset: bool,
+}
 
 /// The tests of a list that a job ran.
 pub(super) struct Fit<'a> {
@@ -23,102 +31,133 @@ pub(super) struct Fit<'a> {
     pub(super) is_whole: bool,
 }
 
+impl<'a> Extent<'a> {
+    pub(super) fn of(job: &'a JobSummary) -> Self {
+        Self { totals: job.totals, tasks: &job.test_tasks, is_subset: job.facts.ran_subset }
+    }
+
+    /// Whether the job printed totals for all of its tests. A Gradle task that passes prints none.
+    pub(super) fn has_totals(&self) -> bool {
+        self.tasks.iter().all(|task| task.totals.is_some())
+    }
+}
+
+impl Fit<'_> {
+    /// Marks the tests as not whole if another one failed. Its name would be among the job's tests
+    /// only because it failed.
+    pub(super) fn given(mut self, results: &NamedResults) -> Self {
+        let names: HashSet<&str> = self.tests.iter().map(|test| test.name.as_str()).collect();
+        let mut failed = results.iter().filter(|(_, result)| result.verdict == Verdict::Failed);
+        self.is_whole &= failed.all(|(name, _)| names.contains(name));
+        self
+    }
+}
+
 /// Returns the tests of `list` that a job ran, or `None` if the list contradicts the job's totals.
-/// A Gradle build is checked module by module.
-pub(super) fn fit<'a>(list: &'a CandidateList, job: &JobSummary) -> Option<Fit<'a>> {
+pub(super) fn fit<'a>(list: &'a CandidateList, job: Extent<'_>) -> Option<Fit<'a>> {
+    let all: Vec<&Candidate> = list.entries.iter().collect();
+    let fit_part = |entries: &[&'a Candidate], listed, printed| match &list.source {
+        _ if entries.is_empty() => None,
+        ListSource::Code => fit_source(entries, printed).filter(|_| !job.is_subset),
+        ListSource::Job { is_subset, .. } => {
+            let fit = fit_job(entries, listed, printed)?;
+            // Only equal totals suggest that a filter chose the same tests.
+            let is_same = fit.is_whole && printed.is_some();
+            let is_whole = is_same || fit.is_whole && !is_subset;
+            (is_same || !job.is_subset).then_some(Fit { is_whole, ..fit })
+        }
+    };
     let (their_totals, their_tasks, has_passed) = match &list.source {
-        ListSource::Job { totals, tasks, has_passed } => (Some(*totals), &tasks[..], *has_passed),
+        ListSource::Job { totals, tasks, has_passed, .. } => {
+            (Some(*totals), &tasks[..], *has_passed)
+        }
         ListSource::Code => (None, &[][..], true),
     };
-    let all: Vec<&Candidate> = list.entries.iter().collect();
-    let modules = by_module(&job.test_tasks);
-    if modules.is_empty() {
-        return fit_part(&all, list, their_totals, Some(job.totals));
+    if job.tasks.is_empty() {
+        return fit_part(&all, their_totals, Some(job.totals));
     }
-    let has_modules =
-        their_totals.is_none() || list.tests().any(|test| test.result.module.is_some());
-    if !has_modules {
-        // The list does not say which task ran which test, so it is checked as a whole.
-        let tasks = &job.test_tasks;
-        let is_same_build = their_tasks.is_empty() || has_tasks(tasks, their_tasks);
-        let is_comparable = job.totals.failed == 0 || sum_totals(tasks).is_some();
-        if !is_same_build || !is_comparable || tasks.iter().any(|task| task.is_cached) {
-            return None;
-        }
-        let part = fit_part(&all, list, their_totals, sum_totals(tasks))?;
-        return Some(Fit {
-            is_whole: part.is_whole && (has_passed || job.totals.tests > 0),
-            ..part
-        });
+    if their_totals.is_some() && list.tests().all(|test| test.result.module.is_none()) {
+        // The list does not say which Gradle task ran which test, so it is checked as a whole.
+        let is_comparable = job.totals.failed == 0 || job.has_totals();
+        let fit = fit_part(&all, their_totals, sum_totals(job.tasks))
+            .filter(|_| is_comparable && ran_all(job.tasks, their_tasks))?;
+        return Some(Fit { is_whole: fit.is_whole && (has_passed || job.totals.tests > 0), ..fit });
     }
+    let their_tasks = by_module(their_tasks);
     let mut whole = Fit { tests: Vec::new(), is_whole: true };
-    for (module, tasks) in modules {
-        let theirs = their_tasks.iter().filter(|task| task.module == *module);
+    for (module, tasks) in by_module(job.tasks) {
+        if tasks.iter().all(|task| task.is_cached) {
+            continue;
+        }
         let entries: Vec<_> =
             all.iter().copied().filter(|entry| entry.test.result.module == *module).collect();
-        let ran_all = has_tasks(&tasks, theirs) && tasks.iter().all(|task| !task.is_cached);
-        match fit_part(&entries, list, None, sum_totals(&tasks)).filter(|_| ran_all) {
-            Some(part) => {
-                whole.tests.extend(part.tests);
-                whole.is_whole &= part.is_whole;
-            }
-            None => whole.is_whole = false,
-        }
+        let part = fit_part(&entries, None, sum_totals(&tasks))
+            .filter(|_| ran_all(&tasks, their_tasks.get(module).map_or(&[], Vec::as_slice)));
+        whole.is_whole &= part.as_ref().is_some_and(|part| part.is_whole);
+        whole.tests.extend(part.into_iter().flat_map(|part| part.tests));
     }
     (!whole.tests.is_empty()).then_some(whole)
 }
 
-/// Checks some of a list's entries against `printed`, if the job printed totals for them. `listed`
-/// is their own totals, if those are known better than by adding them up.
-fn fit_part<'a>(
+/// Checks files or classes from the source code against the totals, if any were printed. A file is
+/// kept only if the cases that are missing or skipped are too few to be all of its own.
+fn fit_source<'a>(entries: &[&'a Candidate], printed: Option<Totals>) -> Option<Fit<'a>> {
+    let all: CaseCounts = entries.iter().map(|entry| entry.cases).sum();
+    let Totals { tests, skipped, .. } =
+        printed.unwrap_or(Totals { tests: all.fewest, failed: 0, skipped: all.skippable });
+    let margin = all.fewest * MISCOUNT / 100;
+    if !(all.fewest - margin..=all.most + margin).contains(&tests) {
+        return None;
+    }
+    let missing = all.fewest.saturating_sub(tests);
+    let unexplained_skips = skipped.saturating_sub(all.skippable);
+    let (ran, unsure): (Vec<&Candidate>, Vec<_>) = entries.iter().partition(|entry| {
+        entry.cases.unskipped > missing + unexplained_skips
+            || entry.cases.fewest > missing + skipped
+    });
+    let is_whole = unsure.iter().all(|entry| entry.cases.unskipped == 0);
+    Some(Fit { tests: ran.into_iter().map(|entry| &entry.test).collect(), is_whole })
+}
+
+/// Checks another job's tests against the totals, if any were printed. `listed` is that job's own
+/// totals, if they are known better than by adding up its tests.
+fn fit_job<'a>(
     entries: &[&'a Candidate],
-    list: &CandidateList,
     listed: Option<Totals>,
     printed: Option<Totals>,
 ) -> Option<Fit<'a>> {
-    let sum = |count: fn(&Candidate) -> u64| entries.iter().map(|entry| count(entry)).sum::<u64>();
-    let cases = listed.map_or_else(|| sum(|entry| entry.test.result.count), |totals| totals.tests);
-    let skipped =
-        listed.map_or_else(|| sum(|entry| entry.test.result.skipped), |totals| totals.skipped);
-    let is_code = matches!(list.source, ListSource::Code);
-    let is_whole = match printed {
-        _ if entries.is_empty() => return None,
-        None => true,
-        Some(printed) if is_code => {
-            let most = cases + CASES_PER_GENERATED * sum(|entry| entry.generated);
-            (cases - cases * OVERCOUNT / 100..=most + cases * OVERCOUNT / 100)
-                .contains(&printed.tests)
-                .then_some(true)?
-        }
-        // Any further skip may be of a listed test.
-        Some(printed) if printed.skipped > skipped => return None,
-        Some(printed) => {
-            let is_same = (printed.tests, printed.skipped) == (cases, skipped);
-            (cases..=cases + cases * GROWTH / 100).contains(&printed.tests).then_some(is_same)?
-        }
-    };
-    let skips_nothing = is_code && printed.is_some_and(|printed| printed.skipped == 0);
-    let ran = |test: &&MergedResult| match test.result.verdict {
-        Verdict::Skipped => skips_nothing,
-        _ => test.result.count > 0,
-    };
-    Some(Fit { tests: entries.iter().map(|entry| &entry.test).filter(ran).collect(), is_whole })
+    let tests = entries.iter().map(|entry| &entry.test);
+    let totals = |test: &MergedResult| Totals::of(std::slice::from_ref(&test.result));
+    let listed = listed.unwrap_or_else(|| tests.clone().map(totals).sum());
+    let printed = printed.unwrap_or(listed);
+    let ran = tests.filter(|test| test.result.verdict != Verdict::Skipped && test.result.count > 0);
+    let is_whole = (printed.tests, printed.skipped) == (listed.tests, listed.skipped);
+    is_grown_from(printed, listed).then(|| Fit { tests: ran.collect(), is_whole })
 }
 
-/// Whether a test that failed in the job `then` must also have run in the job `now`: the same tasks
-/// ran, with no fewer tests and no more skips. A run that stopped sooner has fewer.
-pub(super) fn ran_again(test: &Printed, then: &JobSummary, now: &JobSummary) -> bool {
-    let covers = |now: Totals, then: Totals| now.tests >= then.tests && now.skipped <= then.skipped;
-    if now.test_tasks.is_empty() {
+/// Whether `now` can be the totals of the tests of `then` and a few new ones. Any further skip may be
+/// of an old test.
+fn is_grown_from(now: Totals, then: Totals) -> bool {
+    let most = then.tests + then.tests * GROWTH / 100;
+    (then.tests..=most).contains(&now.tests) && now.skipped <= then.skipped
+}
+
+/// Whether a test that failed in the job `then` must also have run in the job `now`.
+pub(super) fn ran_again(test: &Printed, then: Extent<'_>, now: Extent<'_>) -> bool {
+    let covers = |new: Totals, old: Totals| match (now.is_subset, then.is_subset) {
+        (true, _) => (new.tests, new.skipped) == (old.tests, old.skipped),
+        (false, true) => new.tests >= old.tests,
+        (false, false) => is_grown_from(new, old),
+    };
+    if now.tasks.is_empty() {
         return now.totals.tests > 0 && covers(now.totals, then.totals);
     }
-    let tasks =
-        |job: &'_ JobSummary| by_module(&job.test_tasks).remove(&test.module).unwrap_or_default();
-    let [now, then] = [tasks(now), tasks(then)];
-    !now.is_empty()
-        && now.iter().all(|task| !task.is_cached)
-        && has_tasks(&now, &then)
-        && sum_totals(&now).zip(sum_totals(&then)).is_none_or(|(now, then)| covers(now, then))
+    let [new, old] =
+        [now, then].map(|job| by_module(job.tasks).remove(&test.module).unwrap_or_default());
+    let totals = sum_totals(&new).zip(sum_totals(&old).filter(|_| !old.is_empty()));
+    !new.is_empty()
+        && ran_all(&new, &old)
+        && totals.map_or(!now.is_subset, |(new, old)| covers(new, old))
 }
 
 fn by_module(tasks: &[TestTask]) -> BTreeMap<&Option<String>, Vec<TestTask>> {
@@ -127,15 +166,18 @@ fn by_module(tasks: &[TestTask]) -> BTreeMap<&Option<String>, Vec<TestTask>> {
     modules
 }
 
-/// Whether `tasks` includes each of the `wanted` ones.
-fn has_tasks<'a>(tasks: &[TestTask], wanted: impl IntoIterator<Item = &'a TestTask>) -> bool {
+/// Whether each of `tasks` ran its tests, and they include the `wanted` ones.
+fn ran_all(tasks: &[TestTask], wanted: &[TestTask]) -> bool {
     let is_present = |wanted: &TestTask| {
         tasks.iter().any(|task| (&task.module, &task.name) == (&wanted.module, &wanted.name))
     };
-    wanted.into_iter().all(is_present)
+    tasks.iter().all(|task| !task.is_cached) && wanted.iter().all(is_present)
 }
 
 /// Adds up the totals of Gradle tasks. Returns `None` unless each printed some.
 fn sum_totals(tasks: &[TestTask]) -> Option<Totals> {
     tasks.iter().map(|task| task.totals).sum()
 }
+
+#[cfg(test)]
+mod tests;
