@@ -106,10 +106,11 @@ fn is_table(text: &str) -> bool {
         };
         count(header) > 0 && whole_lines.lines().all(|line| count(line) == count(header))
     };
-    // Prose has a space after a comma, and a log's lines may all start with a time.
+    // Prose has a space after a comma, and a log's lines may all start with a time or an escape
+    // sequence.
     header.len() < whole_lines.len()
         && !header.contains(", ")
-        && !header.contains(':')
+        && !header.contains([':', '\x1b'])
         && [",", ";", "\t"].into_iter().any(is_split_by)
 }
 

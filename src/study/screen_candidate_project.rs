@@ -93,14 +93,16 @@ impl ProjectSample {
         let is_sampled = |reason| !matches!(reason, Some(NotFetched | NotRun | InStages));
         audit.reasons.retain(|count| is_sampled(Some(count.reason)));
         let sampled = || audit.jobs.iter().filter(|job| is_sampled(job.reason));
-        let used = || sampled().filter(|job| job.fate == JobUsage::Used);
+        let used = || {
+            sampled()
+                .filter(|job| job.fate == JobUsage::Used && job.named_tests < Some(Naming::None))
+        };
         let any_was_read = sampled().any(|job| !job.files.is_empty());
         Self {
             last_build: records.iter().filter_map(|job| job.build.started_at).max(),
             jobs_sampled: sampled().count(),
             jobs_usable: used().count(),
-            per_test_results: any_was_read
-                .then(|| used().any(|job| job.named_tests < Some(Naming::None))),
+            per_test_results: any_was_read.then(|| used().next().is_some()),
             results_from: used().filter_map(|job| job.results_from).collect(),
             runners: audit.jobs.iter().flat_map(|job| job.runners.iter().cloned()).collect(),
             variants: count_variants(records, &audit.jobs),

@@ -23,7 +23,7 @@ fn a_report_does_not_hide_another_runner_s_results() {
             "example.com/shop::TestPay passed",
         ),
         (&maven("A"), "a.A passed"),
-        (&GO.replace("=== RUN   TestPay\n", ""), "example.com/shop::TestPay failed"),
+        (&GO.replace("=== RUN   TestPay\n", ""), "example.com/shop failed"),
     ] {
         let found = rows(&[("r.xml", &report), ("job.log", log)], "test verdict");
         assert_eq!(found, ["test_shop::a passed", expected]);

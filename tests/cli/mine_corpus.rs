@@ -50,7 +50,7 @@ fn the_corpus_is_the_same_however_its_projects_came() {
     sandbox.write("logs/list.csv", "Our projects\r\n\r\nstars;folder\r\n5;two\r\n5;\"./two\"\r\n");
     sandbox.run("mine --from logs/list.csv --out apart");
     sandbox.run("mine logs/one --corpus --out apart");
-    assert_eq!(published(&sandbox, "together").len(), 3);
+    assert_eq!(published(&sandbox, "together").len(), 5);
     assert!(published(&sandbox, "together") == published(&sandbox, "apart"));
 }
 

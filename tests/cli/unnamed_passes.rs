@@ -123,7 +123,8 @@ fn no_pass_is_inferred_from_a_list_that_the_job_contradicts() {
 
 #[test]
 fn a_test_that_failed_recovers_unless_the_next_job_stopped_sooner() {
-    let sandbox = with_builds(&[&quiet(5, "b"), &quiet(2, "a"), &quiet(5, ""), &quiet(5, "b")]);
+    let stopped = format!("$ pytest -q -x\n{}", quiet(2, "a"));
+    let sandbox = with_builds(&[&quiet(5, "b"), &stopped, &quiet(5, ""), &quiet(5, "b")]);
     assert_eq!(
         sandbox.dataset("build test verdict first_failure"),
         [
@@ -148,7 +149,7 @@ fn a_list_that_depends_on_outcomes_teaches_and_is_never_scored() {
         let scores = &sandbox.json(&format!("replay{history} --policy recent --runs 8"))[0];
         assert_eq!(scores["failing_builds"], 1);
         // Build 1 taught the policy to run `c` first in build 2.
-        assert!((mean(scores, "apfd") - 5.0 / 6.0).abs() < 1e-9, "{scores}");
+        assert!((mean(scores, "napfd") - 5.0 / 6.0).abs() < 1e-9, "{scores}");
     }
     sandbox.run("export --format features --out rows.csv");
     assert_eq!(sandbox.columns("rows.csv", "build"), ["2"; 3]);
@@ -251,7 +252,7 @@ fn a_language_is_tracked_by_file_if_many_of_its_jobs_name_nothing_finer() {
     let rows = sandbox.dataset("build test verdict");
     let files = ["tests.test_cart failed", "tests.web.test_page failed"];
     assert_eq!(rows[..4], [1, 2].map(|build| files.map(|file| format!("{build} {file}"))).concat());
-    assert!(rows[4..].iter().all(|row| row.contains("::Test")), "{rows:?}");
+    assert!(rows[4..].iter().all(|row| row.contains("::")), "{rows:?}");
     assert!(sandbox.run("mine logs --out out").0.contains("A test is a file in Python"));
 
     // Live orders keep naming cases, and a setting wins.
@@ -273,10 +274,15 @@ fn one_coarse_job_among_many_leaves_the_others_their_cases() {
 
 #[test]
 fn a_job_with_a_quiet_runner_beside_a_verbose_one_is_unscored_only_if_the_quiet_one_fails() {
-    let sandbox = with_builds(&[&(maven("A!") + &quiet(3, "")), &(maven("A") + &quiet(7, "b"))]);
+    let sandbox = with_builds(&[&(maven("A! B") + &quiet(3, "")), &(maven("A") + &quiet(7, "b"))]);
     assert_eq!(
         sandbox.dataset("build test verdict test_list"),
-        ["1 a.A failed complete", "2 a.A passed partial", "2 test_a::b failed partial"]
+        [
+            "1 a.A failed complete",
+            "1 a.B passed complete",
+            "2 test_a::b failed partial",
+            "2 a.A passed partial"
+        ]
     );
 }
 

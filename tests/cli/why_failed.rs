@@ -8,7 +8,7 @@ const MISMATCH: &str =
 
 /// Builds a report with a class for each list of cases. A case holds its failure, or is empty.
 fn report(classes: &[&[&str]]) -> String {
-    let mut xml = "<testsuite>".to_owned();
+    let mut xml = "<testsuite xsi:noNamespaceSchemaLocation='surefire.xsd'>".to_owned();
     for (cases, class) in classes.iter().zip('A'..) {
         for (number, failure) in cases.iter().enumerate() {
             xml += &format!(
@@ -105,6 +105,7 @@ fn a_failure_is_flaky_if_its_commit_passes_before_or_after() {
 fn the_table_of_jobs_has_every_job_with_its_cause() {
     let sandbox = Sandbox::new();
     let failed = "##[error]Process completed with exit code 1.\n";
+    let end = "2026-01-01T10:05:00.0Z Cleaning up orphan processes\n";
     let compiling = "[INFO] BUILD FAILURE\n[ERROR] Failed to execute goal org.apache.maven.plugins:maven-compiler-plugin:3.8.1:compile (default-compile) on project shop: Compilation failure\n";
     for (job, log) in [
         ("a", maven("A")),
@@ -115,7 +116,7 @@ fn the_table_of_jobs_has_every_job_with_its_cause() {
             "make\nThe job exceeded the maximum time limit for jobs, and has been terminated.\n"
                 .to_owned(),
         ),
-        ("e", format!("2026-01-01T10:00:00.0Z it broke\n2026-01-01T10:05:00.0Z {failed}")),
+        ("e", format!("2026-01-01T10:00:00.0Z it broke\n2026-01-01T10:05:00.0Z {failed}{end}")),
     ] {
         sandbox.write(&format!("logs/1/{job}/job.log"), log);
     }
@@ -135,5 +136,5 @@ fn the_table_of_jobs_has_every_job_with_its_cause() {
         "2026-01-01T10:00:00Z 2026-01-01T10:05:00Z"
     );
     assert!(sandbox.read("out/report.html").contains("<bdi>compilation</bdi><dd>1"));
-    sandbox.fails("export out --format jobs --out jobs.csv", 1, &["only a store has"]);
+    sandbox.fails("export out --format jobs --out jobs.csv", 2, &["only a store has"]);
 }

@@ -93,6 +93,21 @@ fn test_points_that_another_runner_counts_are_not_counted_again() {
 }
 
 #[test]
+fn a_runner_leaves_the_next_one_its_results() {
+    let passing_prove = "t/a.t .. ok\nAll tests successful.\nFiles=1, Tests=2,  0 wallclock secs\n";
+    for (first, second) in [
+        (fixture_text("karma-mocha.log"), "mocha.log"),
+        (fixture_text("rspec-documentation.log"), "mocha-dot.log"),
+        (fixture_text("tap-bats.log"), "rspec-documentation.log"),
+        (passing_prove.to_owned(), "tap-bats.log"),
+    ] {
+        let alone = [verdicts(&log(&first)), verdicts(&fixture(second))].concat();
+        let together = verdicts(&log(&format!("{first}\n{}", fixture_text(second))));
+        assert_eq!(sorted(together), sorted(alone), "{second}");
+    }
+}
+
+#[test]
 fn a_passed_todo_in_prove_s_summary_is_no_failure() {
     let got = log("t/a.t .. ok\nAll tests successful.\n\nTest Summary Report\n-----\n\
          t/a.t (Wstat: 0 Tests: 4 Failed: 0)\n  TODO passed:   2\nFiles=1, Tests=4,  0 wallclock secs\n");

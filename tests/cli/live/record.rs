@@ -77,19 +77,11 @@ fn an_interrupted_run_keeps_what_it_has_and_erases_nothing() {
 #[test]
 fn says_what_is_wrong_with_its_input() {
     let sandbox = Sandbox::new();
-    sandbox
-        .write("report.xml", junit("A"))
-        .write("build.log", "compiling\n")
-        .write("quiet.log", fixture("unittest.log"));
+    sandbox.write("report.xml", junit("A")).write("build.log", "compiling\n");
     sandbox.fails("record report.xml", 2, &["--build ID"]);
     sandbox.fails("record absent.xml --build 1", 1, &["absent.xml"]);
     sandbox.fails("record build.log --build 1", 1, &["no test results"]);
     assert!(!sandbox.path(".failfirst").exists());
-    sandbox.fails(
-        "record quiet.log --build 1",
-        1,
-        &["set aside", "passing tests are not named", "(-v)"],
-    );
     sandbox.run("record report.xml --build 2 --project a/b");
     sandbox.fails("record report.xml --build 3 --project c/d", 1, &["holds \"a/b\""]);
 }

@@ -114,7 +114,9 @@ fn the_audit_does_not_depend_on_what_the_credentials_are() {
         sandbox.run("harvest logs --store out.failfirst");
         sandbox.run(&format!("record job.log --store out --build 2 --variant DB_PW={password}"));
         sandbox.run(MINE);
-        sandbox.read("out/audit.json")
+        // A recorded job ends when it is recorded.
+        let audit = sandbox.read("out/audit.json");
+        audit.lines().filter(|line| !line.contains("finished_at")).collect::<String>()
     });
     assert!(audits[0].contains("password=*** #2") && audits[0].contains("DB_PW=***"));
     assert_eq!(audits[0], audits[1]);

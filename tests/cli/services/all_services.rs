@@ -268,14 +268,15 @@ fn a_file_deleted_from_the_store_is_fetched_again() {
 }
 
 #[test]
-fn the_runner_s_option_is_named_where_logs_hold_no_results() {
+fn the_runner_s_option_is_named_where_logs_name_no_test() {
     let gradle = "> Task :compileTestJava\n> Task :test\nBUILD SUCCESSFUL\n";
     let quiet = " T E S T S\nResults :\nTests run: 9, Failures: 0, Errors: 0, Skipped: 0\n";
     let fixture = Fixture::new(
         Service::GitHub,
         vec![Build::new(1, &[("a", gradle), ("b", quiet), ("c", "npm ci\n")])],
     );
-    let message = fixture.error(&mut fixture.command("mine @ --out out"), 1);
+    let output = fixture.command("mine @ --out out").assert().success();
+    let message = String::from_utf8_lossy(&output.get_output().stdout);
     for phrase in [
         "1 job ran gradle",
         "testLogging",

@@ -60,10 +60,10 @@ fn a_password_in_an_address_is_used_and_never_shown() {
     let with_login =
         |password: &str| fixture.mock.source().replace("://", &format!("://user:{password}@"));
     let mut right = fixture.sandbox.process(&format!("harvest {}", with_login(TOKEN)), &[]);
-    right
-        .assert()
-        .success()
-        .stdout("o/r: 2 new jobs, 0 updated, 0 unchanged\n2 jobs used, 0 set aside.\n");
+    right.assert().success().stdout(
+        "o/r: 2 new jobs, 0 updated, 0 unchanged\n2 jobs used, 0 set aside.\n\
+         A test is a class on the JVM and .NET, and otherwise a case.\n",
+    );
     for (source, status) in [
         (with_login("hunter2"), 1),
         (with_login("hunter2").replace("jenkins:", "jenkis:"), 2),

@@ -66,6 +66,9 @@ impl Parser for Karma {
             }
             self.is_open = true;
         } else if text.ends_with("s)") && text.contains(" passing (") {
+            if self.in_summary {
+                self.end_all(out);
+            }
             // The tree was Mocha's.
             self.tree = Tree::default();
         } else if let Some((browser, message)) = logged.filter(|_| self.is_open) {

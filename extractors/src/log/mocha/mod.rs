@@ -259,11 +259,14 @@ fn split_by_total(
     let mut skips = total.skipped;
     let mut failures = total.failed;
     let take = |left: &mut u64| left.checked_sub(1).map(|fewer| *left = fewer).is_some();
+    // A reporter that leaves out the passes prints no tree, so a numbered line is another tool's.
+    let has_tree = passes == 0 || entries.iter().any(|it| it.result.verdict == Verdict::Passed);
     let mut kept = VecDeque::<Entry>::new();
     let mut spare_tick = None;
     let mut earlier = VecDeque::new();
     for mut entry in entries.into_iter().rev() {
         let has_room = match entry.number {
+            Some(_) if !has_tree && entry.result.suite.is_empty() => false,
             Some(number) if (1..=failures).contains(&number) => {
                 // Before Mocha 4.0, the list has all of a test's titles on one line, as the list
                 // reporter has for passing tests.

@@ -27,9 +27,11 @@ pub(super) struct Tree {
 }
 
 impl Tree {
+    /// Drops what came before RSpec's run. A last heading with nothing under it may be its first.
     pub(super) fn clear(&mut self) {
-        self.lines.clear();
-        self.depth = None;
+        self.depth = self.depth.filter(|&depth| depth == 0);
+        let heading = self.depth.and_then(|_| self.lines.split_inclusive('\n').next_back());
+        self.lines.drain(..self.lines.len() - heading.map_or(0, str::len));
     }
 
     pub(super) fn add_heading(&mut self, title: &str) {

@@ -67,7 +67,7 @@ impl Parser for Stream {
         } else if let Some(point) = self.glued_point(line.text) {
             self.read_point(0, point, line.number, out);
         } else if self.is_open() {
-            self.read_other(indent, text, out);
+            self.read_other(line, out);
         }
         Interest::all_lines_if(self.is_open())
     }
@@ -142,7 +142,8 @@ impl Stream {
         true
     }
 
-    fn read_other(&mut self, indent: usize, text: &str, out: &mut Output) {
+    fn read_other(&mut self, line: Line<'_>, out: &mut Output) {
+        let (indent, text) = split_indent(line.text);
         if let Some(comment) = text.strip_prefix('#').map(str::trim) {
             if comment.starts_with("Subtest") || comment.starts_with("Looks like you ") {
                 self.described = None;
@@ -163,7 +164,7 @@ impl Stream {
                 self.tests.add(depth, parent, line);
                 self.described = None;
             }
-        } else if self.is_complete() && self.tests.last_failure().is_none() {
+        } else if self.is_complete() && (line.after_blank || self.tests.last_failure().is_none()) {
             self.emit(out);
         }
     }
@@ -206,7 +207,9 @@ impl Stream {
         self.end_yaml();
         let stream = std::mem::take(self);
         // A job that has run `prove` may print a failed file's output afterwards.
-        let is_reprint = !stream.has_version && out.formats.iter().any(|f| f == prove::FORMAT.name);
+        let is_reprint = !stream.has_version
+            && out.totals.failed > 0
+            && out.formats.iter().any(|f| f == prove::FORMAT.name);
         if !stream.is_sure() || is_reprint {
             return;
         }
