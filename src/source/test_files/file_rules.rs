@@ -32,6 +32,10 @@ impl FileRules {
         Self { excluded: compile(patterns), ..self }
     }
 
+    pub(super) fn filter_tags_if(self, filters_tags: bool) -> Self {
+        Self { filters_tags, ..self }
+    }
+
     pub(super) fn includes(&self, path: &str) -> bool {
         self.required.iter().all(|patterns| patterns.is_match(path))
     }

@@ -94,9 +94,7 @@ fn maven_rules(settings: &str) -> FileRules {
 }
 
 fn tag_rules(settings: &str) -> FileRules {
-    let mut rules = FileRules::default();
-    rules.filters_tags = TAG_FILTER.is_match(settings);
-    rules
+    FileRules::default().filter_tags_if(TAG_FILTER.is_match(settings))
 }
 
 /// Returns a pattern for the source files of some classes, given as `**/*IT.class` or `*.slow.*`.

@@ -8,7 +8,7 @@ use crate::store::{Language, SourceTest};
 pub(super) const RSPEC: Framework = Framework {
     runners: &["rspec"],
     root_files: &[".rspec", "Gemfile"],
-    is_settings: |path| path == ".rspec" || path == "Rakefile",
+    is_settings: |path| path == ".rspec" || path == "Rakefile" || path.ends_with("_helper.rb"),
     rules,
     is_test_code: |path| path.ends_with("_spec.rb"),
     parse,
@@ -20,6 +20,11 @@ pub(super) const RSPEC: Framework = Framework {
 patterns! {
     PATTERN_OPTION = r#"(?m)^--(?:pattern|default-path)[= ]+["']?([^"'\s]+)"#;
     EXCLUDE_OPTION = r#"exclude[-_]pattern[= ]+["']?([^"'\s]+)"#;
+    TAG_FILTER = r"filter_run_excluding|--tag[= ]+\W?~";
+    /// Metadata after the name of a group or an example.
+    TAG = r", *(?::\w|\w+:[^:])";
+    /// The metadata that Rails gives every file.
+    SPEC_TYPE = r", *(?:type:|:type *=>) *:\w+";
     BLOCK_COMMENT = r"(?ms)^=begin.*?^=end|^__END__.*";
     STRING = r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"#;
     /// The start of a heredoc, and the word that ends it.
@@ -43,7 +48,8 @@ fn rules(settings: &str) -> FileRules {
     };
     let mut files = globs(&PATTERN_OPTION);
     files.extend(files.is_empty().then(|| from_root("spec")));
-    FileRules::default().require(files).exclude(globs(&EXCLUDE_OPTION))
+    let rules = FileRules::default().require(files).exclude(globs(&EXCLUDE_OPTION));
+    rules.filter_tags_if(TAG_FILTER.is_match(settings))
 }
 
 /// Reads a file's blocks from its indentation.
@@ -67,6 +73,7 @@ fn parse(text: &str) -> Vec<Class> {
 
 fn read_line(line: &str) -> (Block, Runs) {
     let runs = if CONDITION.is_match(line) { Runs::UNKNOWN } else { Runs::ONCE };
+    let runs = Runs { is_tagged: TAG.is_match(&SPEC_TYPE.replace(line, "")), ..runs };
     if GROUP.is_match(line) {
         (Block::Group, runs)
     } else if EXAMPLE.is_match(line) {

@@ -124,6 +124,11 @@ fn rspec_follows_its_settings() {
         ("spec/e2e/c_spec.rb", spec),
     ];
     assert_eq!(list(&ruby::RSPEC, &files), ["spec.b_spec 1/1", "spec.e2e.c_spec 0+/0"]);
+
+    let tagged = "describe Cart, type: :model do\n  it('a') { }\n  it('b', :slow) { }\nend";
+    let helper = ("spec/spec_helper.rb", "config.filter_run_excluding :slow");
+    assert_eq!(list(&ruby::RSPEC, &[("spec/a_spec.rb", tagged)]), ["spec.a_spec 2/2"]);
+    assert_eq!(list(&ruby::RSPEC, &[("spec/a_spec.rb", tagged), helper]), ["spec.a_spec 1+/1"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ const RUNNERS: &[Options] = &[
     },
     Options {
         programs: &["rspec"],
-        filters: "--exclude-pattern",
+        filters: "--exclude-pattern -t --tag",
         stops: "--fail-fast",
         takes_paths: true,
     },
@@ -112,6 +112,7 @@ mod tests {
             "pytest test_cart.py::test_total",
             "pytest --ignore=tests/slow",
             "bundle exec rspec ./spec/cart_spec.rb:12",
+            "rspec --tag ~slow",
             "cd app && ./gradlew test --tests '*Cart*'",
         ] {
             assert!(ran_subset(&format!("$ {command}\n")), "{command}");
@@ -141,7 +142,7 @@ mod tests {
             ("F\n!!!!!! stopping after 1 failures !!!!!!\n1 failed in 0.01s", true),
             ("..  [100%]\n2 passed in 0.01s", false),
             ("Run options: include {:full_description=>/Cart/}\n\n1 example, 0 failures", true),
-            ("Run options:\n  include {:focus=>true}\n  exclude {:slow=>true}", true),
+            ("Run options:\n  include {:focus=>true}\n  exclude {:slow=>true}", false),
             ("Run options: include {:focus=>true}\n\n1 example, 0 failures", false),
             (&format!("{jest} matching /cart/i."), true),
             (&format!("api: PASS a.test.js\n{jest} matching /a/i.").replace('\n', "\napi: "), true),

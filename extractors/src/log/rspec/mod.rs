@@ -20,11 +20,7 @@ pub(super) const FORMAT: Format = Format {
     runner: "rspec",
     triggers: &[
         // The start of a run
-        Trigger::Prefix(&[
-            "Run options: include ",
-            "Run options: exclude ",
-            "Randomized with seed ",
-        ]),
+        Trigger::Prefix(&["Run options: include ", "Randomized with seed "]),
         // The tree, and what breaks into it
         Trigger::Indented,
         Trigger::ParagraphStart,
@@ -262,11 +258,11 @@ impl RSpec {
     }
 }
 
-/// Returns whether a line says that a filter leaves examples out. Many projects always include
-/// `focus`, which does nothing unless an example has it.
+/// Returns whether a line says that only some examples run. Many projects always include `focus`,
+/// which does nothing unless an example has it, and always exclude some tags.
 fn is_filter(text: &str) -> bool {
     let filter = text.strip_prefix("Run options: ").unwrap_or(text);
-    filter.starts_with("exclude {") || filter.starts_with("include {") && !filter.contains("focus")
+    filter.starts_with("include {") && !filter.contains("focus")
 }
 
 /// Returns whether a line says that only earlier failures run:
