@@ -193,6 +193,16 @@ fn mocha_s_list_reporter_names_a_test_alike_whether_it_fails() {
 }
 
 #[test]
+fn a_jest_reporter_may_leave_out_the_files_that_pass() {
+    let is_partial = |files: &str| {
+        let total = "Tests:       1 failed, 30 passed, 31 total\n";
+        log(&format!("FAIL a.test.js\nTest Suites: {files} total\n{total}")).results[0].partial
+    };
+    assert!(is_partial("1 failed, 9 passed, 10"));
+    assert!(!is_partial("1 failed, 1"));
+}
+
+#[test]
 fn jest_s_projects_summary_and_live_totals() {
     let text = " RUNS  a.test.js\nTests:       0 total\nFAIL unit a.test.js (5.8 s)\n  ● Cart › totals\n\n\
                 Tests:       1 failed, 1 total\nPASS unit b.Test.js (6 s)\n\nSummary of all failing tests\n\

@@ -34,6 +34,8 @@ patterns! {
     TEXT = r#"(?ms)(^[ \t]*/\*.*?\*/|//[^\n]*)|`(?:\\.|[^`\\])*`|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
     /// A call such as `xit(` or `describe.skip.each(`: its prefix, function and modifiers.
     CALL = r#"^([xf]?)(it|test|describe)((?:\.\w+)*)\s*[("<]"#;
+    /// A function that is an argument of the call on an earlier line.
+    CALLBACK = r"^(?:async )?(?:\([^()]*\) *=>|function *\([^()]*\)) *\{$";
     LOOP = r"^for\b|\.(forEach|map)\(";
 }
 
@@ -71,6 +73,9 @@ fn parse(text: &str) -> Vec<Class> {
 }
 
 fn read_line(line: &str) -> (Block, Runs) {
+    if CALLBACK.is_match(line) {
+        return (Block::Other, Runs::ONCE);
+    }
     let Some((_, [prefix, function, modifiers])) = CALL.captures(line).map(|call| call.extract())
     else {
         return (Block::Other, if LOOP.is_match(line) { Runs::REPEATED } else { Runs::UNKNOWN });

@@ -31,7 +31,8 @@ patterns! {
     HEREDOC = r#"<<[-~]?["']?([A-Z_]+)\b"#;
     GROUP = r"^(?:(?:::)?RSpec\.)?[xf]?(?:describe|context|feature)\b";
     EXAMPLE = r#"^[xf]?(?:it|its|specify|example|scenario)(?:\s*[({]| +[":%]| do\b)"#;
-    SHARED_EXAMPLES = r"^(?:it_behaves_like|it_should_behave_like|include_examples)\b";
+    /// `it_behaves_like`, or a project's own name for it.
+    SHARED_EXAMPLES = r"^(?:it_\w+|include_examples)\b";
     LOOP = r"\.(?:each\w*|times|upto|map)\b";
     /// A call or metadata that skips examples, or expects them to fail.
     SKIP = r"^(?:RSpec\.)?x(?:it|specify|example|scenario|describe|context|feature)\b|(?:^|[\s{:(])(?:skip|pending)(?:_for|_if)?\b";

@@ -74,6 +74,7 @@ fn jest_cases_are_counted() {
         ("/*\nit('a', f)\n*/\n// it('b', f)\nconst code = `\nit('c', f)\n`", "none"),
         ("describe.skip('a', () => {\n  it('b', f)\n})\nxit('c', f)\nit.todo('d')", "3/0"),
         ("describe.each([\n  1,\n])('a', () => {\n  it('b', f)\n})", "1+/1"),
+        ("describe.each([1])(\n  'a',\n  (n) => {\n    it(n, f)\n  },\n)", "1+/1"),
         ("sizes.forEach(size => {\n  it('a', f)\n})", "1+/1"),
         ("if (isLinux) {\n  it('a', f)\n} else {\n  it('b', f)\n}", "0+/0"),
     ] {

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use verbose_output::Tree;
 
+use super::result_collector::names_most_passes;
 use super::suite_headings::{MAX_TITLE_BYTES, truncate_name};
 use super::text_parsing::{Counts, FastSplit, parse_seconds, split_count, split_indent};
 use super::{ClosingTotal, Format, Interest, Line, Output, Parser, Trigger};
@@ -45,6 +46,10 @@ struct Jest {
     /// The names of the tests that Jest says it retried. It prints them before their file's
     /// heading, so they belong to the next file.
     retried: HashSet<String>,
+    /// How many files were printed as passed, and how many files Jest counts. Some reporters print
+    /// only those that fail.
+    passed_files: u64,
+    file_total: Totals,
     closing: ClosingTotal,
     seconds: Option<f64>,
     /// Whether Jest runs in a terminal, where it keeps redrawing the totals so far.
@@ -73,6 +78,7 @@ struct File {
 impl Parser for Jest {
     fn line(&mut self, line: Line<'_>, out: &mut Output) -> Interest {
         let Line { number, text, .. } = line;
+        self.file_total = total_after("Test Suites: ", text).unwrap_or(self.file_total);
         if let Some(file) = File::read(text) {
             if self.closing.take_if(|_| self.is_live).is_none() && self.closing.is_some() {
                 self.emit(out);
@@ -119,6 +125,7 @@ impl Parser for Jest {
 impl Jest {
     fn end_file(&mut self) {
         let Some(mut file) = self.file.take() else { return };
+        self.passed_files += u64::from(!file.failed);
         // A test gets a heading for each of its errors.
         file.failures.dedup_by(|(later, _), (earlier, _)| later == earlier);
         let File { project, path, failed, seconds, tree, mut retried, failures, .. } = file;
@@ -153,7 +160,10 @@ impl Jest {
     fn emit(&mut self, out: &mut Output) {
         let has_begun = self.file.is_some() || !self.results.is_empty();
         self.end_file();
-        let Self { results, closing, seconds, .. } = std::mem::take(self);
+        let Self { mut results, passed_files, file_total, closing, seconds, .. } =
+            std::mem::take(self);
+        let partial = !names_most_passes(passed_files, file_total);
+        results.iter_mut().for_each(|result| result.partial = partial);
         if has_begun || closing.is_some() {
             if closing.is_none() {
                 out.cut_off("Jest");
@@ -245,10 +255,12 @@ fn split_project(names: &str) -> Option<(&str, &str)> {
 /// Parses Jest's total, after any tool's prefix:
 /// `Tests: 5 failed, 1 skipped, 1 todo, 7 passed, 14 total`.
 fn total(text: &str) -> Option<Totals> {
-    if text.ends_with("s)") {
-        return legacy_total(text);
-    }
-    let counts = Counts::before_labels(text.strip_suffix(" total").and(text.cut("Tests:  "))?.1);
+    if text.ends_with("s)") { legacy_total(text) } else { total_after("Tests:  ", text) }
+}
+
+fn total_after(label: &str, text: &str) -> Option<Totals> {
+    let counts =
+        Counts::before_labels(text.strip_suffix(" total").and_then(|_| text.cut(label))?.1);
     counts.has(&["total"]).then(|| counts.totals(&["total"], &["failed"], &["skipped", "todo"]))
 }
 

@@ -53,6 +53,15 @@ fn skips_are_put_down_to_the_files_that_ask_for_them() {
 }
 
 #[test]
+fn a_list_is_not_whole_if_many_of_its_files_may_or_may_not_have_run() {
+    let cases = CaseCounts { most: 20, ..CaseCounts::default() };
+    let entries = vec![entry("plain", 5), Candidate { cases, ..entry("conditional", 1) }];
+    let list = CandidateList::new(entries, ListSource::Code);
+    assert_eq!(fitted(&list, job(5, 0)), "plain");
+    assert_eq!(fitted(&list, job(7, 0)), "plain ...");
+}
+
+#[test]
 fn another_job_s_list_may_have_grown_but_not_shrunk() {
     let totals = job(20, 0).totals;
     let source = ListSource::Job { totals, tasks: Vec::new(), has_passed: true, is_subset: false };
