@@ -42,6 +42,8 @@ pub struct CaseCounts {
     pub unskipped: u64,
     /// The most that its code is likely to skip.
     pub skippable: u64,
+    /// Those that run only under a condition in the code, or from a helper function.
+    pub conditional: u64,
 }
 
 impl SourceTest {
@@ -61,6 +63,7 @@ impl std::iter::Sum for CaseCounts {
             most: add(sum.most, more.most),
             unskipped: add(sum.unskipped, more.unskipped),
             skippable: add(sum.skippable, more.skippable),
+            conditional: add(sum.conditional, more.conditional),
         })
     }
 }

@@ -7,6 +7,7 @@ use std::mem;
 use super::chunked_line_reader::{self, Block, MAX_LINE_BYTES};
 use super::ci_decorations::{self, ESCAPE};
 use super::dispatch::{DECORATIONS, NOTICES, PREFILTER};
+use super::line_ends::LineEnds;
 use super::line_prefixes::Prefixes;
 use super::prefilter::{Prefilter, ReaderSet};
 use super::streams::{CleanLine, Streams};
@@ -83,9 +84,8 @@ impl Scanner {
         let mut hit = self.prefilter.next_hit(block, 0);
         let mut escape = next_escape(0);
         // Markers and progress bars end in a carriage return, and real output follows it.
-        while let Some(length) = memchr::memchr2(b'\n', b'\r', &block[start..]) {
-            let end = start + length;
-            if length > 0 {
+        for end in LineEnds::new(block) {
+            if end > start {
                 let mut readers = None;
                 if escape > end {
                     readers = Some(self.prefilter.take_hits(block, &mut hit, end));
@@ -99,16 +99,13 @@ impl Scanner {
                 self.raw_line(&block[start..end], readers);
                 self.returns = 0;
             }
-            start = end;
-            while let Some(&ending @ (b'\n' | b'\r')) = block.get(start) {
-                if ending == b'\n' {
-                    (self.number, self.returns) = (self.number + 1, 0);
-                } else {
-                    self.flush_pending();
-                    self.returns += 1;
-                }
-                start += 1;
+            if block[end] == b'\n' {
+                (self.number, self.returns) = (self.number + 1, 0);
+            } else {
+                self.flush_pending();
+                self.returns += 1;
             }
+            start = end + 1;
         }
     }
 

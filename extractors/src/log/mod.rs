@@ -32,6 +32,7 @@ mod job;
 mod junit_text;
 mod karma;
 mod lazy_regex;
+mod line_ends;
 mod line_prefixes;
 mod line_scanner;
 mod minitest;

@@ -152,11 +152,12 @@ pub(super) fn is_dotted_name(text: &str) -> bool {
     let mut starts_part = true;
     let fits = |c: char| {
         let was_start = std::mem::replace(&mut starts_part, c == '.');
-        match c {
-            'a'..='z' | 'A'..='Z' | '_' | '$' => true,
-            '.' | '0'..='9' => !was_start,
-            _ => c.is_alphanumeric(),
-        }
+        c.is_ascii_alphabetic()
+            || match c {
+                '_' | '$' => true,
+                '.' | '0'..='9' => !was_start,
+                _ => c.is_alphanumeric(),
+            }
     };
     text.chars().all(fits) && !starts_part
 }

@@ -142,7 +142,11 @@ fn tests_in(
         let count = |runs: Runs| {
             let is_left_out = is_excluded || runs.is_tagged && rules.filters_tags;
             let counts = runs.counts();
-            if is_left_out { CaseCounts { fewest: 0, unskipped: 0, ..counts } } else { counts }
+            if is_left_out {
+                CaseCounts { fewest: 0, unskipped: 0, conditional: 0, ..counts }
+            } else {
+                counts
+            }
         };
         // A class of the same file wins over its namesakes elsewhere.
         let own = by_name(classes.iter());

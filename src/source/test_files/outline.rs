@@ -91,7 +91,7 @@ impl Runs {
         let fewest = u64::from(self.fewest);
         let most = if self.is_generated { fewest.max(1) * CASES_PER_GENERATED } else { fewest };
         let (unskipped, skippable) = if self.may_be_skipped { (0, most) } else { (fewest, 0) };
-        CaseCounts { fewest, most, unskipped, skippable }
+        CaseCounts { fewest, most, unskipped, skippable, conditional: u64::from(fewest == 0) }
     }
 }
 

@@ -80,7 +80,8 @@ fn variant_table(lines: &[&Scores]) -> String {
 pub fn comparison(design: &Design, history: &HistoryResults) -> String {
     let failing = history.pooled().next().map_or(0, |scenario| scenario.jobs.failing_jobs());
     if failing == 0 {
-        return "No test failed, so there is nothing to compare policies on.\n".to_owned();
+        return "No scored job has a failed test, so there is nothing to compare policies on.\n"
+            .to_owned();
     }
 
     let metrics = [("APFD", Metric::Napfd), ("APFDc", Metric::Apfdc)].into_iter();

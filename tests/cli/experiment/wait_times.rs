@@ -178,7 +178,10 @@ fn a_report_of_several_histories_gives_the_range_for_first_failures() {
 fn mine_has_no_headline_without_a_failure() {
     let sandbox = Sandbox::new();
     let (summary, _) = sandbox.write("logs/1/x/job.log", maven("A B")).run("mine logs --out out");
-    assert!(summary.contains("No test failed") && !summary.contains("sooner"), "{summary}");
+    assert!(
+        summary.contains("No scored job has a failed test") && !summary.contains("sooner"),
+        "{summary}"
+    );
     let mined = &sandbox.json("mine logs --out out")[0];
     assert_holds(mined, &json!({"answer": null, "no_answer": "no-failure"}));
 }

@@ -77,7 +77,8 @@ impl ToolchainDetector {
     /// Records any toolchain or platform that a line reveals.
     pub(super) fn read_line(&mut self, text: &str, job: &mut JobFacts) {
         let fits = |pattern: &'static Pattern| Some((pattern, text.strip_prefix(pattern.0)?));
-        let Some((&Pattern(_, key, label, role), rest)) = PATTERNS.iter().find_map(fits) else {
+        let mut alike = PATTERNS.iter().filter(|it| it.0.bytes().next() == text.bytes().next());
+        let Some((&Pattern(_, key, label, role), rest)) = alike.find_map(fits) else {
             return;
         };
         if role == Role::Mentioned {

@@ -9,7 +9,9 @@ mod failures;
 use documentation_format::Tree;
 use failures::Failures;
 
-use super::text_parsing::{Counts, FastSplit, parse_seconds, split_indent, split_numbered};
+use super::text_parsing::{
+    Counts, FastSplit, parse_seconds, split_count, split_indent, split_numbered,
+};
 use super::{
     ClosingTotal, Format, Interest, Line, Output, Parser, TestList, Trigger, failed_test_reruns,
 };
@@ -278,6 +280,7 @@ fn is_failure_filter(text: &str) -> bool {
 /// Parses RSpec's total and its count of errors:
 /// `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
 fn total(text: &str) -> Option<(Totals, u64)> {
+    split_count(text)?;
     let counts = Counts::before_labels(text);
     let examples = ["examples", "example"];
     let failures = ["failures", "failure"];

@@ -14,8 +14,9 @@ use crate::store::CaseCounts;
 const GROWTH: u64 = 10;
 /// The most by which the cases in the source code may be miscounted, in percent.
 const MISCOUNT: u64 = 3;
-/// The most files with no certain case that a whole list may leave out, in percent.
-const UNCOUNTED: usize = 10;
+/// The most files that a whole list may leave out because all of their cases depend on a condition,
+/// in percent.
+const CONDITIONAL: usize = 10;
 
 /// What a job's log shows of how many tests it ran.
 #[derive(Clone, Copy, Default)]
@@ -117,10 +118,10 @@ fn fit_source<'a>(entries: &[&'a Candidate], printed: Option<Totals>) -> Option<
         entry.cases.unskipped > missing + unexplained_skips
             || entry.cases.fewest > missing + skipped
     });
-    // Such a file's cases may all depend on a condition.
-    let uncounted = unsure.iter().filter(|entry| entry.cases.fewest == 0).count();
+    let is_conditional = |cases: CaseCounts| cases.fewest == 0 && cases.conditional > 0;
+    let conditional = unsure.iter().filter(|entry| is_conditional(entry.cases)).count();
     let is_whole = unsure.iter().all(|entry| entry.cases.unskipped == 0)
-        && (100 * uncounted <= UNCOUNTED * entries.len()
+        && (100 * conditional <= CONDITIONAL * entries.len()
             || printed.is_some() && tests == all.fewest);
     Some(Fit { tests: ran.into_iter().map(|entry| &entry.test).collect(), is_whole })
 }

@@ -7,7 +7,8 @@ fn entry(name: &str, cases: u64) -> Candidate {
     let suite = Printed::of_case(name, "", Verdict::Passed, Granularity::Suite);
     let module = name.split_once(':').map(|(module, _)| module.to_owned());
     let result = Printed { module, case: None, count: cases, ..suite };
-    let cases = CaseCounts { fewest: cases, most: cases, unskipped: cases, skippable: 0 };
+    let cases =
+        CaseCounts { fewest: cases, most: cases, unskipped: cases, ..CaseCounts::default() };
     Candidate { test: MergedResult { name: name.to_owned(), result }, cases }
 }
 
@@ -45,7 +46,7 @@ fn a_file_is_left_out_if_all_of_its_cases_may_be_missing_or_skipped() {
 
 #[test]
 fn skips_are_put_down_to_the_files_that_ask_for_them() {
-    let cases = CaseCounts { fewest: 3, most: 3, unskipped: 0, skippable: 3 };
+    let cases = CaseCounts { fewest: 3, most: 3, unskipped: 0, skippable: 3, conditional: 0 };
     let entries = vec![entry("plain", 1), Candidate { cases, ..entry("optional", 3) }];
     let list = CandidateList::new(entries, ListSource::Code);
     assert_eq!(fitted(&list, job(4, 3)), "plain");
@@ -54,7 +55,7 @@ fn skips_are_put_down_to_the_files_that_ask_for_them() {
 
 #[test]
 fn a_list_is_not_whole_if_many_of_its_files_may_or_may_not_have_run() {
-    let cases = CaseCounts { most: 20, ..CaseCounts::default() };
+    let cases = CaseCounts { most: 20, conditional: 1, ..CaseCounts::default() };
     let entries = vec![entry("plain", 5), Candidate { cases, ..entry("conditional", 1) }];
     let list = CandidateList::new(entries, ListSource::Code);
     assert_eq!(fitted(&list, job(5, 0)), "plain");
