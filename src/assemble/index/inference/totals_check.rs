@@ -109,7 +109,9 @@ fn fit_source<'a>(entries: &[&'a Candidate], printed: Option<Totals>) -> Option<
     let Totals { tests, skipped, .. } =
         printed.unwrap_or(Totals { tests: all.fewest, failed: 0, skipped: all.skippable });
     let margin = all.fewest * MISCOUNT / 100;
-    if !(all.fewest - margin..=all.most + margin).contains(&tests) {
+    // One loop can generate as many cases as the rest of the suite has.
+    let most = if all.most > all.fewest { all.most.max(2 * all.fewest) } else { all.most };
+    if !(all.fewest - margin..=most + margin).contains(&tests) {
         return None;
     }
     let missing = all.fewest.saturating_sub(tests);

@@ -63,6 +63,13 @@ fn a_list_is_not_whole_if_many_of_its_files_may_or_may_not_have_run() {
 }
 
 #[test]
+fn generated_cases_may_double_the_total() {
+    let cases = CaseCounts { most: 120, ..entry("a", 100).cases };
+    let list = CandidateList::new(vec![Candidate { cases, ..entry("a", 100) }], ListSource::Code);
+    assert_eq!([200, 210].map(|tests| fitted(&list, job(tests, 0))), ["a", "none"]);
+}
+
+#[test]
 fn another_job_s_list_may_have_grown_but_not_shrunk() {
     let totals = job(20, 0).totals;
     let source = ListSource::Job { totals, tasks: Vec::new(), has_passed: true, is_subset: false };
