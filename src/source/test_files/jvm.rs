@@ -51,8 +51,9 @@ patterns! {
     PARAMETERS = r"@RunWith|@ParameterizedClass|\bdataProvider\b|\binvocationCount\b|\bSpecification\b";
     SKIP_ANNOTATION = r"@(?:[\w.]+\.)?(?:Disabled|Enabled|Ignore|Requires|PendingFeature)";
     ASSUMPTION = r"\bassume[A-Z]\w*\(|\b(?:Skip|AssumptionViolated|TestAborted)Exception\(";
-    /// TestNG does not count a test that is so disabled.
-    NOT_ENABLED = r"\benabled\s*=\s*false";
+    /// TestNG does not count a test that is so disabled, nor JUnit 5 such a method.
+    NOT_ENABLED = r"\benabled\s*=\s*false|\b(?:static|private)\s+void\b";
+    REPETITIONS = r"@RepeatedTest\(\s*(?:value\s*=\s*)?(\d+)\s*[,)]";
     TAG = r"@(?:[\w.]+\.)?(?:Tags?|Category)\(|\bgroups\s*=";
 }
 
@@ -169,9 +170,11 @@ fn read_tests(statement: &str, has_annotations: bool) -> Vec<(Option<&str>, Runs
     let name = METHOD_NAME.captures(&statement[first.get_match().start()..]);
     let name = name.map(|name| name.extract::<1>().1[0]).filter(|_| found.len() == 1);
     let runs = annotated(statement);
+    let count = REPETITIONS.captures(statement).and_then(|found| found[1].parse().ok());
+    let repeated = count.map_or(Runs::REPEATED, |fewest| Runs { fewest, ..Runs::ONCE });
     let test = |marker: &regex::Captures<'_>| {
         let is_template = marker.get(1).is_some_and(|annotation| annotation.as_str() != "Test");
-        (name, if is_template { runs.times(Runs::REPEATED) } else { runs })
+        (name, if is_template { runs.times(repeated) } else { runs })
     };
     found.iter().map(test).collect()
 }

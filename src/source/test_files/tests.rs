@@ -138,6 +138,8 @@ fn jvm_cases_are_counted() {
         ("class A { @Test void a() { f(\"}\"); } /* @Test */ @Test void b() {} }", "2/2"),
         ("class A extends TestCase { public void testA() {} void testHelper(int n) {} }", "1/1"),
         ("class A { @ParameterizedTest @ValueSource(ints = {1, 2}) void a(int n) {} }", "1+/1"),
+        ("class A { @RepeatedTest(500) void a() {} @RepeatedTest(N) void b() {} }", "501+/501"),
+        ("class A { @Test public static void main(String[] args) {} }", "0+/0"),
         ("class A { @Nested class B { @Test void a() {} } }", "1/1"),
         ("class A { static class Sample { @Test void a() {} } }", "0+/0"),
         ("public abstract class A { @Test void a() {} }", "none"),
