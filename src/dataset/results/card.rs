@@ -29,8 +29,8 @@ pub fn render(history: &History, audit: &Audit) -> String {
          - A test is {granularity}.\n\
          - {used} of {jobs} jobs are used, and {without_passes} of those do not name all of their passing tests.\n\
          - {inferred} of {results} rows are passes that were inferred, and have no duration. See `evidence`.\n\
-         - {unscored} of {merged} variants' builds have a `test_list` that is not `complete`. Such a list depends\n  \
-           on the job's own outcome or on later ones, so learn from it, but do not score an order of it.\n\n\
+         - {unscored} of {merged} pairs of a build and a variant have a `test_list` that is not `complete`. Such a list\n  \
+           depends on the job's own outcome or on later ones, so learn from it, but do not score an order of it.\n\n\
          ## Labels\n\n\
          | Column | Rule | Of {failed} failures |\n|---|---|---|\n{first}{flaky}{mass}\n\
          A failure's kind, exception and signature are read from what its runner printed, and are empty where\n\
