@@ -35,7 +35,7 @@ def test_second_try():
 
 @pytest.mark.flaky(reruns=1)
 def test_never():
-    assert "pen" == "ink"
+    assert "pen" == "ink"  # noqa: PLR0133
 
 
 def test_saves(database):
