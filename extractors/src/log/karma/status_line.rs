@@ -20,6 +20,8 @@ impl Status {
         let (executed, rest) = split_count(text.strip_prefix(": Executed ")?)?;
         let (planned, rest) = split_count(rest.strip_prefix(" of ")?)?;
         let (remarks, durations) = rest.strip_suffix(')')?.cut_last(" (")?;
+        // A line that is cut short can end in another parenthesis.
+        durations.cut(" / ")?;
         let counts = || remarks.split('(').skip(1);
         let failed = counts().find_map(|part| split_count(part)).map_or(0, |(count, _)| count);
         let skips = counts().find_map(|part| split_count(part.strip_prefix("skipped ")?));
