@@ -65,7 +65,7 @@ impl<'a> Counts<'a> {
             let (count, label) = split_count(part.trim())?;
             Some((label.strip_prefix(' ')?, count))
         };
-        if !text.trim_start().starts_with(|c: char| c.is_ascii_digit()) {
+        if !split_count(text.trim_start()).is_some_and(|(_, rest)| rest.starts_with(' ')) {
             return Self(Vec::new());
         }
         Self(text.split([',', ';']).map_while(part).collect())

@@ -11,7 +11,7 @@ const WRAPPERS: &[&str] =
 /// Returns the task in `> Task :core:test FAILED`, or before Gradle 4.7, in `:core:test`.
 pub(super) fn task_heading(text: &str) -> Option<&str> {
     let heading = text.strip_prefix("> Task ");
-    let words = heading.unwrap_or(text);
+    let words = Some(heading.unwrap_or(text)).filter(|words| words.starts_with(':'))?;
     let (task, outcome) = words.split_once(' ').unwrap_or((words, ""));
     let is_bare_heading = || {
         task.len() > 1
@@ -19,7 +19,7 @@ pub(super) fn task_heading(text: &str) -> Option<&str> {
             && !task.starts_with("::")
             && outcome.chars().all(|c| c.is_ascii_uppercase() || c == '-')
     };
-    (task.starts_with(':') && (heading.is_some() || is_bare_heading())).then_some(task)
+    (heading.is_some() || is_bare_heading()).then_some(task)
 }
 
 /// Splits a task such as `:core:test` into its project, unless that is the root, and its name.

@@ -148,7 +148,7 @@ fn read_git_in_action(text: &str, job: &mut JobFacts) {
         {
             job.merge = Some(PullRequestMerge { head, target });
         }
-    } else if let Some(whole) = commit(unquote(text.trim_start_matches("commit "))) {
+    } else if let Some(whole) = commit(unquote(text.strip_prefix("commit ").unwrap_or(text))) {
         // The output of `git log -1`.
         job.commit = Some(whole);
     }
