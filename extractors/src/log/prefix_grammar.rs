@@ -221,6 +221,7 @@ fn numbered_step(text: &[u8]) -> Option<Part<'_>> {
 /// - `@shop/api:` (Lerna, Nx), `@shop/api:test:` (Turborepo)
 /// - `packages/api test:`, and `packages/api test$` before the command (pnpm)
 fn named(text: &[u8]) -> Option<Part<'_>> {
+    // Each form has one of these, and searching is quicker than reading the first word.
     memchr::memchr3(b':', b'|', b'$', text)?;
     let after_word = skip(text, is_name_byte);
     let word = before(text, after_word);

@@ -150,7 +150,7 @@ fn tests_in(
         };
         // A class of the same file wins over its namesakes elsewhere.
         let own = by_name(classes.iter());
-        let find = |name: &str| [&own, &anywhere].map(|classes| classes.get(name).copied());
+        let find = |name: &str| own.get(name).or_else(|| anywhere.get(name)).copied();
         let running = classes.iter().filter(|class| !class.is_abstract);
         let mut cases: CaseCounts =
             running.flat_map(|class| all_cases(class, find)).map(count).sum();
@@ -167,15 +167,15 @@ fn by_name<'a>(classes: impl Iterator<Item = &'a Class>) -> HashMap<&'a str, &'a
     classes.map(|class| (class.simple_name(), class)).collect()
 }
 
-/// Returns how often each of a class's own and inherited cases runs. `find` returns the classes that
-/// a name may mean, the likelier first.
-fn all_cases<'a>(class: &'a Class, find: impl Fn(&str) -> [Option<&'a Class>; 2]) -> Vec<Runs> {
+/// Returns how often each of a class's own and inherited cases runs. `find` returns the class that a
+/// name means.
+fn all_cases<'a>(class: &'a Class, find: impl Fn(&str) -> Option<&'a Class>) -> Vec<Runs> {
     let mut lineage = vec![class];
     let mut next = 0;
     while let Some(&class) = lineage.get(next) {
         for parent in &class.parents {
             let is_new = |base: &&Class| !lineage.iter().any(|seen| std::ptr::eq(*seen, *base));
-            let base = find(parent).into_iter().flatten().next().filter(is_new);
+            let base = find(parent).filter(is_new);
             lineage.extend(base.filter(|_| lineage.len() < MAX_BASE_CLASSES));
         }
         next += 1;

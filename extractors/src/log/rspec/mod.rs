@@ -93,7 +93,10 @@ impl Parser for RSpec {
             && self.closing.is_none()
             && self.failures.line(text, after_blank);
         let mut is_example = false;
-        out.job.ran_subset |= is_filter(words);
+        let filter = inclusion_filter(words);
+        // Many projects always include `focus`, which does nothing unless an example has it, and
+        // always exclude some tags.
+        out.job.ran_subset |= filter.is_some_and(|filter| !filter.contains("focus"));
         if words.starts_with("Failure/Error: ") {
             self.has_begun |= self.closing.is_none();
         } else if let Some((total, errors)) = total(words) {
@@ -106,7 +109,7 @@ impl Parser for RSpec {
                 let failure = self.failures.take(location, name);
                 self.listed.add(name, Some(Verdict::Failed), number).failure = Some(failure);
             }
-        } else if is_failure_filter(words) {
+        } else if filter.is_some_and(is_failure_filter) {
             self.begin_next_run(out);
             self.is_rerun = true;
         } else if text.starts_with(INTERRUPTED) {
@@ -260,26 +263,21 @@ impl RSpec {
     }
 }
 
-/// Returns whether a line says that only some examples run. Many projects always include `focus`,
-/// which does nothing unless an example has it, and always exclude some tags.
-fn is_filter(text: &str) -> bool {
-    let filter = text.strip_prefix("Run options: ").unwrap_or(text);
-    filter.starts_with("include {") && !filter.contains("focus")
+/// Returns the filter of a line such as `Run options: include {:focus=>true}`. If there is an
+/// `exclude` too, each has a line of its own.
+fn inclusion_filter(text: &str) -> Option<&str> {
+    text.strip_prefix("Run options: ").unwrap_or(text).strip_prefix("include {")
 }
 
-/// Returns whether a line says that only earlier failures run:
-/// `Run options: include {:last_run_status=>"failed"}`. If there is an `exclude` too, each has a
-/// line of its own.
-fn is_failure_filter(text: &str) -> bool {
-    let filter = text.strip_prefix("Run options: ").unwrap_or(text);
-    filter.starts_with("include {")
-        && filter.contains("last_run_status")
-        && filter.contains("\"failed\"")
+/// Returns whether a filter runs only earlier failures: `:last_run_status=>"failed"`.
+fn is_failure_filter(filter: &str) -> bool {
+    filter.contains("last_run_status") && filter.contains("\"failed\"")
 }
 
 /// Parses RSpec's total and its count of errors:
 /// `14 examples, 6 failures, 2 pending, 1 error occurred outside of examples`.
 fn total(text: &str) -> Option<(Totals, u64)> {
+    // Nearly every line of a log comes here, and few start with a count.
     split_count(text)?;
     let counts = Counts::before_labels(text);
     let examples = ["examples", "example"];

@@ -180,16 +180,13 @@ impl<'a> PassInference<'a> {
         others: &[NearbyJob],
     ) -> Result<Vec<MergedResult>, Error> {
         let mut tests = IndexMap::new();
+        let now = Extent::of(&job.summary);
         for &other in others {
-            let then = &self.index.entries[other.1].summary;
+            let then = Extent::of(&self.index.entries[other.1].summary);
             if then.totals.failed > 0 {
                 let list = self.list_of(other)?;
                 for test in list.tests().filter(|test| test.result.verdict == Verdict::Failed) {
-                    if totals_check::ran_again(
-                        &test.result,
-                        Extent::of(then),
-                        Extent::of(&job.summary),
-                    ) {
+                    if totals_check::ran_again(&test.result, then, now) {
                         tests.entry(test.name.clone()).or_insert_with(|| test.clone());
                     }
                 }
