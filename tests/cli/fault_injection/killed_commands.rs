@@ -124,12 +124,24 @@ fn a_killed_prune_keeps_the_last_builds_whole() {
     let sandbox = Sandbox::harvested(1..13);
     let line = "store prune --keep 3";
     let mut killer = Killer::timing(&sandbox, line);
-    let kept = sandbox.exported();
+    let pruned = sandbox.exported();
+    // `first_failure` is left out, because it depends on the older builds that a kill leaves.
+    let header = pruned.lines().next().unwrap();
+    let names: Vec<_> = header.split(',').filter(|&name| name != "first_failure").collect();
+    let rows = || {
+        sandbox.exported();
+        sandbox.columns("now.csv", &names.join(" "))
+    };
+    let kept = rows();
+    assert_eq!(kept.len(), 3 * 2 * 11);
     for (round, mut random) in rounds() {
         sandbox.run("harvest logs");
+        assert!(rows().ends_with(&kept), "before round {round}");
         killer.run_and_kill(&sandbox, line, &mut random);
-        assert!(sandbox.exported().ends_with(kept.split_once('\n').unwrap().1), "round {round}");
+        assert!(rows().ends_with(&kept), "round {round}");
         sandbox.assert_intact();
+        sandbox.run(line);
+        assert!(sandbox.exported() == pruned, "round {round}");
     }
     killer.print_count(line);
 }
