@@ -85,7 +85,7 @@ pub fn check_replaceable(root: &Path) -> Result<(), FileError> {
 
 /// Returns whether a path has the file name of one that a COLEMAN export writes.
 fn is_own_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = files::file_name(path);
     let table = name.strip_suffix(".csv").or(name.strip_suffix(".parquet"));
     [TEST_NAMES, BUILD_NAMES].contains(&name)
         || table.is_some_and(|table| [FEATURES, VARIANTS].contains(&table))

@@ -48,6 +48,12 @@ pub(super) fn as_printed<'a>(name: &'a str, suite: &str, case: Option<&str>) -> 
     printed(name).or_else(|| printed(unnumbered()?.0)).unwrap_or(name)
 }
 
+/// Returns the suite that a file's path is in a report: `tests.test_a` for `tests/test_a.py`, if
+/// `extension` is `.py`.
+pub fn dotted_path(path: &str, extension: &str) -> String {
+    path.strip_suffix(extension).unwrap_or(path).replace('/', ".")
+}
+
 /// Returns the Python module of a dotted suite: `tests.test_a` for `tests.test_a.TestX.TestInner`.
 pub fn without_classes(mut suite: &str) -> &str {
     while let Some((outer, last)) = suite.rsplit_once('.')

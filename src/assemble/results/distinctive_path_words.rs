@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::common::files::file_name;
+
 /// Matches generic words in the name of a log, a report or their folder, such as `junit` or
 /// `results`, which do not tell files apart.
 static COMMON_WORD: LazyLock<Regex> = LazyLock::new(|| {
@@ -117,7 +119,7 @@ impl FilePath {
 
 /// Returns a file's name, without its folders and its extension.
 pub fn file_stem(path: &str) -> &str {
-    without_extension(path.rsplit('/').next().unwrap_or(path))
+    without_extension(file_name(path))
 }
 
 fn without_extension(file: &str) -> &str {

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use failfirst_engine::history::test_name::{
-    SCRIPT_EXTENSIONS, go_function, has_extension, is_go_package, is_rust, python_file,
+    SCRIPT_EXTENSIONS, dotted_path, go_function, has_extension, is_go_package, is_rust, python_file,
 };
 use failfirst_extractors::{Granularity, TestResult};
 use serde::{Deserialize, Serialize};
@@ -111,8 +111,8 @@ impl Level {
         // RSpec's log names the file only of an example that failed.
         let spec_file = || {
             let path = result.failure_details.first()?.file.as_ref().filter(|_| result.partial)?;
-            let stem = path.trim_start_matches("./").strip_suffix("_spec.rb")?;
-            Some((Language::Ruby, format!("{}_spec", stem.replace('/', "."))))
+            let path = path.trim_start_matches("./");
+            path.ends_with("_spec.rb").then(|| (Language::Ruby, dotted_path(path, ".rb")))
         };
         let found = test_file(result).map(|(language, file)| (language, file.to_owned()));
         let is_by_file = |(language, _): &(Language, String)| self.by_file.contains(language);

@@ -28,7 +28,7 @@ pub use atomic::{
 pub use crash_safe_move::{copy_missing, relocate, remove_atomically, try_rename};
 pub use error::{AtPath, FileError};
 pub use lock::{lock, lock_blocking};
-pub use paths::{absolute, parent, relative_name, resolve_path};
+pub use paths::{absolute, file_name, parent, relative_name, resolve_path};
 pub use replace_outputs::{Checksums, OwnedOutputs, checksums};
 pub use unique_names::UniqueFileNames;
 pub use unpack::{

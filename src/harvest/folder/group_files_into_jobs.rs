@@ -9,7 +9,7 @@ use walkdir::DirEntry;
 
 use super::walk::visible_entries;
 use super::{allure_reports, gitlab_torrent, log_names, travis_torrent};
-use crate::common::files::{AtPath, relative_name, without_compression_suffix};
+use crate::common::files::{AtPath, file_name, relative_name, without_compression_suffix};
 use crate::harvest::Error;
 use crate::harvest::select_files::{Role, role_of};
 use crate::harvest::summary::FileProblem;
@@ -222,8 +222,7 @@ impl Scanner {
         // GitLab's CSV has only part of what its JSON has, so the JSON is read last and wins.
         self.metadata_files.sort_by_key(|file| file.name.contains(".json"));
         for FoundFile { name, path, .. } in mem::take(&mut self.metadata_files) {
-            let file_name = name.rsplit('/').next().unwrap_or(&name).to_lowercase();
-            let listed = match without_compression_suffix(&file_name) {
+            let listed = match without_compression_suffix(&file_name(&name).to_lowercase()) {
                 "repo-data-travis.json" => travis_torrent::read(&path, &self.build_names()),
                 "repo-data-jobs-gitlab-ci.json" => gitlab_torrent::read_json(&path),
                 "repo-data-jobs-gitlab-ci.csv" => gitlab_torrent::read_csv(&path),

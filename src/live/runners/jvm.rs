@@ -6,7 +6,7 @@ use failfirst_engine::history::Test;
 use super::find_sources_and_reports::{find_files, first_groups, regex};
 use super::test_names::{is_identifier, suite_unit};
 use super::{RunContext, RunSetup};
-use crate::common::files::relative_name;
+use crate::common::files::{file_name, relative_name};
 
 /// The file extensions of JVM sources and compiled classes.
 pub(super) const SOURCE_EXTENSIONS: &[&str] = &["java", "kt", "groovy", "scala", "class"];
@@ -44,7 +44,7 @@ pub(super) fn class_unit(test: &Test) -> Option<Test> {
 pub(super) fn find_classes(context: &RunContext<'_>) -> Vec<Test> {
     let source = regex(r"(?:^|/)src/\w*[tT]est\w*/(?:java|kotlin|groovy|scala)/(.+)\.\w+$");
     let is_test = |class: &String| {
-        let name = class.rsplit('/').next().unwrap_or_default();
+        let name = file_name(class);
         name.starts_with("Test")
             || ["Test", "Tests", "TestCase", "IT", "Spec"].iter().any(|end| name.ends_with(end))
     };

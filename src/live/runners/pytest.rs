@@ -2,7 +2,7 @@
 //! would order them too, but one stale id would abort the run.
 
 use failfirst_engine::history::Test;
-use failfirst_engine::history::test_name::without_classes;
+use failfirst_engine::history::test_name::{dotted_path, without_classes};
 use serde_json::json;
 
 use super::include_exclude_lists::UnitSelection;
@@ -50,7 +50,7 @@ fn module(test: &Test) -> String {
     let path = suite.split("::").next().unwrap_or(suite).replace('\\', "/");
     if path.contains('/') || path.ends_with(".py") {
         let file = path.trim_start_matches("./").trim_end_matches('/');
-        return file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
+        return dotted_path(file, ".py");
     }
     without_classes(suite).to_owned()
 }

@@ -2,7 +2,8 @@
 
 use super::file_rules::{FileRules, anywhere, captured, strings};
 use super::outline::{Block, Class, Outline, Runs, without_text};
-use super::{Framework, file_name, patterns};
+use super::{Framework, patterns};
+use crate::common::files::file_name;
 use crate::store::{Language, SourceTest};
 
 pub(super) const GRADLE: Framework = Framework {

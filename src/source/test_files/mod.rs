@@ -19,6 +19,7 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::git::{Commit, Error, Repo, TreeFile};
+use crate::common::files::file_name;
 use crate::store::{CaseCounts, SourceTest};
 use file_rules::FileRules;
 use outline::{Class, Runs};
@@ -195,8 +196,3 @@ macro_rules! patterns {
     )*};
 }
 use patterns;
-
-/// Returns a path's last part.
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}

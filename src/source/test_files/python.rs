@@ -1,8 +1,11 @@
 //! Finds the test files of pytest and unittest.
 
+use failfirst_engine::history::test_name::dotted_path;
+
 use super::file_rules::{FileRules, anywhere, captured, from_root, strings};
 use super::outline::{Block, Class, Outline, Runs, indented, split_outside_brackets, without_text};
-use super::{Framework, file_name, patterns};
+use super::{Framework, patterns};
+use crate::common::files::file_name;
 use crate::store::{Language, SourceTest};
 
 const ROOT_FILES: &[&str] = &["pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py"];
@@ -50,7 +53,7 @@ patterns! {
 }
 
 fn test(path: &str) -> SourceTest {
-    SourceTest::new(Language::Python, path.trim_end_matches(".py").replace('/', "."))
+    SourceTest::new(Language::Python, dotted_path(path, ".py"))
 }
 
 fn pytest_rules(settings: &str) -> FileRules {

@@ -1,5 +1,7 @@
 //! Finds the test files of RSpec.
 
+use failfirst_engine::history::test_name::dotted_path;
+
 use super::file_rules::{FileRules, captured, from_root};
 use super::outline::{Block, Class, Outline, Runs, indented, split_outside_brackets};
 use super::{Framework, patterns};
@@ -12,9 +14,7 @@ pub(super) const RSPEC: Framework = Framework {
     rules,
     is_test_code: |path| path.ends_with("_spec.rb"),
     parse,
-    test: |path, _| {
-        Some(SourceTest::new(Language::Ruby, path.trim_end_matches(".rb").replace('/', ".")))
-    },
+    test: |path, _| Some(SourceTest::new(Language::Ruby, dotted_path(path, ".rb"))),
 };
 
 patterns! {

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::common::files::file_name;
 use crate::harvest::service::ci_run;
 use crate::harvest::service::http_api_settings::time;
 use crate::store::BuildRecord;
@@ -144,6 +145,6 @@ pub fn build_of_run(run: BuildRecord) -> BuildRecord {
 /// `.github/workflows/ci.yml`. Any `@ref` after the path is dropped.
 pub fn workflow_names(reference: &str) -> [&str; 3] {
     let path = reference.split('@').next().unwrap_or(reference);
-    let file = path.rsplit('/').next().unwrap_or(path);
+    let file = file_name(path);
     [file.trim_end_matches(".yml").trim_end_matches(".yaml"), file, path]
 }
