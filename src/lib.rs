@@ -38,6 +38,9 @@ pub mod testing {
     pub use crate::dataset::{ExportRequest, FORMATS, LossKind};
     pub use crate::harvest::service::{RemoteProject, RepositorySearch, search};
     pub use crate::live::runners::RUNNERS;
+    pub use crate::source::evidence::Comparison;
+    pub use crate::source::git::Repo;
+    pub use crate::source::index::{SourceIndex, declarations::declarations};
     pub use crate::store::{ChangeRecord, CoverageRecord, JobRecord, RunRecord, Store};
     pub use crate::study::compare::PlanFile;
 }

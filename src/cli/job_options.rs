@@ -28,11 +28,11 @@ pub(super) struct JobArgs {
     /// The pull request that the job tests
     #[arg(long, value_name = "N")]
     pull_request: Option<u64>,
-    /// The job's git checkout, from which its code change is read
+    /// The job's git checkout, from which its code change is read [default: the working folder, if it holds the tests]
     #[arg(long, value_name = "PATH")]
     repo: Option<PathBuf>,
     /// Measure the change from the checkout's merge base with this branch or commit; implies --repo
-    /// . [default: a pull request's target, or else the last ancestor that was built]
+    /// . [default: a pull request's target, the last ancestor that was built, or else a guess]
     #[arg(long, value_name = "REF", value_parser = name)]
     base: Option<String>,
     /// The store, or mine's --out

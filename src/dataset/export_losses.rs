@@ -26,6 +26,8 @@ pub enum LossKind {
     Commits,
     /// The files and lines that each build changed.
     CodeChanges,
+    /// What the source code says about each test and each build's change.
+    SourceEvidence,
     /// Which code each test covers.
     Coverage,
     /// Which tests a job did not run, because a time budget or test selection left them out.
@@ -79,6 +81,7 @@ pub enum LossKind {
 /// every third-party one.
 const ONLY_IN_OWN_FORMAT: &[LossKind] = &[
     LossKind::CodeChanges,
+    LossKind::SourceEvidence,
     LossKind::Branches,
     LossKind::PullRequests,
     LossKind::CreationTimes,
@@ -168,6 +171,7 @@ impl LossKind {
             Self::BuildNames => history.builds().len(),
             Self::Commits => builds(|build| build.commit.is_some()),
             Self::CodeChanges => builds(|build| build.change.is_some()),
+            Self::SourceEvidence => builds(|build| !build.source_evidence.is_empty()),
             Self::Coverage => history.builds_with_coverage(),
             Self::DeferredTests => jobs(|job| !job.deferred.is_empty()),
             Self::Branches => builds(|build| build.branch.is_some()),
@@ -219,6 +223,7 @@ impl LossKind {
             Self::BuildNames => ("build", "replaced the name of {} with a new number"),
             Self::Commits => ("build", "left out the commit of {}"),
             Self::CodeChanges => ("build", "left out the code change of {}"),
+            Self::SourceEvidence => ("build", "left out the source evidence of {}"),
             Self::Coverage => ("build", "left out the coverage of {}"),
             Self::DeferredTests => ("job", "left out the tests that a budget deferred in {}"),
             Self::Branches => ("build", "left out the branch of {}"),

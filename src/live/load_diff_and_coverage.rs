@@ -1,19 +1,22 @@
 //! Reads what is known of the code that a job tests: its change, and the coverage to order by.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use failfirst_engine::history::{BuildCoverage, Change, FileStatus};
+use failfirst_engine::history::{BuildCoverage, Change, Names};
 use failfirst_engine::prioritize::CoverageUse;
 
-use super::notes_between_commands::Notes;
+use super::checked_out_code::{CheckedOutCode, JobEvidence, is_own_file};
+use super::test_list::TestList;
 use super::{Checkout, LiveJob, head_and_base_commits};
 use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::source::coverage::ParsedCoverage;
 use crate::source::coverage::load::{has_covered_files, into_lazy_coverage, match_to_repository};
-use crate::source::git::{Commit, Repo, Untracked};
+use crate::source::git::{self, Commit, Repo, Untracked};
+use crate::source::index::SourceIndex;
 use crate::store::{BuildRecord, CoverageReference, StoredFile};
 
+const NO_CHANGE: &str = "the order ignores the code change, since";
 const NO_ANCESTOR: &str = "none of the store's coverage was measured in an earlier build of this commit or of its ancestors; if the clone is shallow, fetch more of it";
 
 /// Coverage that the user names on the command line, to use instead of the store's.
@@ -58,6 +61,9 @@ pub(super) struct ContextReader<'a> {
 #[derive(Default)]
 pub(super) struct CodeContext {
     pub(super) change: Option<Change>,
+    /// The code in the checkout, if one was read. If `change` is not set too, it is not yet known to
+    /// be this project's.
+    pub(super) code: Option<CheckedOutCode>,
     pub(super) coverage: Option<BuildCoverage>,
     pub(super) warnings: Vec<String>,
     pub(super) notes: Vec<String>,
@@ -95,6 +101,49 @@ impl<'a> StoredHistory<'a> {
     }
 }
 
+impl CodeContext {
+    /// Returns what the source code says about the listed tests, from the checkout or else from the
+    /// store. `source` is `None` if the policy has no use for that. A checkout in which a test is
+    /// found is the project's, so its change becomes the job's.
+    pub(super) fn source_evidence(
+        &mut self,
+        source: Option<SourceIndex>,
+        list: &TestList,
+        names: &Names,
+        history: Option<StoredHistory<'_>>,
+        build: &str,
+    ) -> Result<JobEvidence, Error> {
+        let tests = list.groups.concat();
+        let stored =
+            history.and_then(|past| Some((past.index.store(), past.index.change_of(build)?)));
+        let mut evidence = JobEvidence::default();
+        match (source, self.code.take(), stored) {
+            (Some(mut source), Some(code), _) => {
+                match code.evidence(&mut source, &tests, names) {
+                    Ok(found) => evidence = found,
+                    Err(cause) => self
+                        .warnings
+                        .push(format!("the order ignores the source code, since {cause}")),
+                }
+                if self.change.is_some() || !evidence.by_test.is_empty() {
+                    self.change = Some(code.change);
+                    source.save();
+                }
+            }
+            (Some(_), None, Some((store, change))) => {
+                let stored = store.source_evidence(change)?;
+                evidence.by_test.extend(
+                    tests.iter().filter_map(|&test| Some((test, stored.get(names.test(test))?))),
+                );
+            }
+            _ => {}
+        }
+        let change = self.change.as_ref().map(head_and_base_commits::describe);
+        self.notes.extend(change.map(|change| format!("the change is {change}")));
+        Ok(evidence)
+    }
+}
+
 impl ContextReader<'_> {
     /// Reads the job's code change and its per-test coverage. Unless `strict` is set, a failure to
     /// read either is only a warning.
@@ -104,12 +153,20 @@ impl ContextReader<'_> {
         match self.job.checkout.as_ref().or(implied.as_ref()) {
             Some(checkout) => match self.read_checkout(checkout, &mut context) {
                 Err(Error::Git(cause)) if !self.strict => {
-                    let warning = format!("the order ignores the code change, since {cause}");
-                    context.warnings.push(warning);
+                    context.warnings.push(format!("{NO_CHANGE} {cause}"))
                 }
                 outcome => outcome?,
             },
             None => self.read_store(&mut context)?,
+        }
+        if self.job.checkout.is_none() && implied.is_none() && self.uses_source() && !self.selects {
+            match self.read_working_folder(&mut context) {
+                Err(Error::Git(
+                    git::Error::NoRepository(_) | git::Error::Unborn | git::Error::NoBase,
+                )) => {}
+                Err(Error::Git(cause)) => context.warnings.push(format!("{NO_CHANGE} {cause}")),
+                outcome => outcome?,
+            }
         }
         let mapped_change = context.mapped_change.take();
         let only = mapped_change.as_ref().filter(|_| self.coverage_use != CoverageUse::Required);
@@ -124,9 +181,12 @@ impl ContextReader<'_> {
         };
         let measured = self.given.map(|(parsed, _)| into_lazy_coverage(parsed)).or(stored);
         context.coverage = measured.map(|measured| BuildCoverage { measured, mapped_change });
-        let change = context.change.as_ref().map(head_and_base_commits::describe);
-        context.notes.extend(change.map(|change| format!("the change is {change}")));
         Ok(context)
+    }
+
+    /// Whether the policy takes features of the code change, such as its source evidence.
+    fn uses_source(&self) -> bool {
+        self.coverage_use == CoverageUse::Feature
     }
 
     /// Returns the store's history if coverage must be taken from it: the user gave none, and the
@@ -144,7 +204,7 @@ impl ContextReader<'_> {
             Some((parsed, at)) => at.is_some() || has_covered_files(repo, parsed),
             None => self.history.is_some_and(|past| past.index.coverage_timeline().is_of(repo)),
         };
-        let is_needed = self.selects || self.coverage_use == CoverageUse::Required;
+        let is_needed = self.selects || self.coverage_use != CoverageUse::None;
         (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
@@ -185,36 +245,62 @@ impl ContextReader<'_> {
             }
         }
         let otherwise = measured.or(self.given.as_ref().map(|_| head));
-        let base =
-            checkout.find_base(&repo, build, &StoredHistory::builds(self.history)?, otherwise)?;
-        let untracked = Untracked::AllBut(&self.job.store);
-        let change = context.change.insert(repo.working_change(base, untracked)?);
-        self.drop_outputs(change, &repo);
+        let code = self.read_code(checkout, repo, otherwise, &mut context.warnings)?;
+        let CheckedOutCode { repo, base, tree, change } = context.code.insert(code);
+        context.change = Some(change.clone());
         if let Some((parsed, _)) = &mut self.given {
-            let rooted = match_to_repository(parsed, &repo, *measured.get_or_insert(base))?;
+            let rooted = match_to_repository(parsed, repo, *measured.get_or_insert(*base))?;
             let messages =
                 if rooted.found > 0 { &mut context.notes } else { &mut context.warnings };
             messages.extend(rooted.message());
         }
-        let mapped = measured.map(|commit| repo.map_working_change(change, commit, untracked));
-        context.mapped_change = mapped.transpose()?;
+        context.mapped_change =
+            measured.map(|commit| repo.map_change(change, commit, tree)).transpose()?;
         Ok(())
     }
 
-    /// Removes from the code change the untracked reports and test lists that earlier commands left
-    /// in the checkout. As new files, they would make `select` run every test.
-    fn drop_outputs(&self, change: &mut Change, repo: &Repo) {
-        let Some(root) = repo.root() else { return };
-        let recorded =
-            self.history.map(|history| Notes::of(history.index.store(), self.job).recorded_files());
-        let recorded = recorded.unwrap_or_default();
-        let own: Vec<_> =
-            self.own_files.iter().filter_map(|file| file.canonicalize().ok()).collect();
-        let is_output = |path: &Path| own.iter().any(|file| file == path) || recorded.has(path);
-        change.files.retain(|file| {
-            let path = root.join(&file.path);
-            let mut ancestors = path.ancestors().take_while(|&ancestor| ancestor != root);
-            file.status != Some(FileStatus::Added) || !ancestors.any(is_output)
-        });
+    /// Reads the working folder's code for a job that names no checkout, unless the store has the
+    /// change of a build that this folder is not known to hold.
+    fn read_working_folder(&self, context: &mut CodeContext) -> Result<(), Error> {
+        let checkout = Checkout::working_folder();
+        let repo = Repo::open(&checkout.path)?;
+        let has_commit = repo.has_commit_of(&self.job.keys.build);
+        if has_commit || context.change.is_none() {
+            let code = self.read_code(&checkout, repo, None, &mut context.warnings)?;
+            context.change = has_commit.then(|| code.change.clone());
+            context.code = Some(code);
+        }
+        Ok(())
+    }
+
+    /// Reads a checkout's working tree and its change. `otherwise` is the base if no better is known.
+    fn read_code(
+        &self,
+        checkout: &Checkout,
+        repo: Repo,
+        otherwise: Option<Commit>,
+        warnings: &mut Vec<String>,
+    ) -> Result<CheckedOutCode, Error> {
+        let tree = repo.working_tree(Untracked::AllBut(&self.job.store))?;
+        let earlier = StoredHistory::builds(self.history)?;
+        let find = |checkout: &Checkout| {
+            checkout.find_base(&repo, &tree, &self.job.keys.build, &earlier, otherwise)
+        };
+        let base = match find(checkout) {
+            // A part of the change still makes a better order, but would select too few tests.
+            Err(cause @ (git::Error::NoCommit(_) | git::Error::NoMergeBase(_)))
+                if repo.is_shallow() && !self.strict && !self.selects =>
+            {
+                let Ok(base) = find(&Checkout { base: None, ..checkout.clone() }) else {
+                    return Err(cause.into());
+                };
+                warnings.push(format!("the change may be incomplete, since {cause}"));
+                base
+            }
+            found => found?,
+        };
+        let is_own =
+            is_own_file(self.own_files, self.job, self.history.map(|past| past.index.store()));
+        Ok(CheckedOutCode::read(repo, base.commit, tree, is_own)?)
     }
 }

@@ -11,6 +11,7 @@
 //! still run.
 
 mod budget;
+mod checked_out_code;
 mod head_and_base_commits;
 mod job_test_order;
 mod launch;

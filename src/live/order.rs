@@ -14,6 +14,7 @@ use super::train_from_checkpoint::PolicyTrainer;
 use super::{GivenCoverage, LiveJob, OrderedTest, RunnerOptions, Schedule, SelectOutcome};
 use crate::error::Error;
 use crate::source::coverage::{self, ParsedCoverage};
+use crate::source::index::SourceIndex;
 use crate::store::{self, Store};
 
 /// How long `order` waits for the store's lock. A long `harvest`, which holds the lock while it
@@ -155,7 +156,16 @@ impl Order {
         let given = given.map(|parsed| (parsed, self.coverage.at.as_deref()));
         let reader =
             ContextReader { job, history, given, coverage_use, selects, strict, own_files };
-        let context = reader.read()?;
+        // The index is loaded on another thread while git reads the working tree.
+        let cache = history.map(|history| history.index.store().cache());
+        let (context, source) = std::thread::scope(|scope| {
+            let load = || {
+                (coverage_use == CoverageUse::Feature).then(|| SourceIndex::load(cache.as_ref()))
+            };
+            let source = scope.spawn(load);
+            (reader.read(), source.join().ok().flatten())
+        });
+        let mut context = context?;
         let lacks_coverage = coverage_use == CoverageUse::Required && context.coverage.is_none();
         if strict && (lacks_coverage || selects && context.coverage.is_none()) {
             return Err(Error::NoCoverage);
@@ -166,7 +176,7 @@ impl Order {
         let fallback = lacks_coverage.then(|| {
             format!("{policy} puts the latest failures first, since {}", Error::NoCoverage)
         });
-        let mut ordered = self.rank_and_filter(orderer, variant, &context, history)?;
+        let mut ordered = self.rank_and_filter(orderer, variant, &mut context, source, history)?;
         ordered.warnings.splice(..0, context.warnings.into_iter().chain(unused).chain(fallback));
         ordered.notes.splice(..0, context.notes);
         Ok(ordered)

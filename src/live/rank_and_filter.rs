@@ -11,13 +11,14 @@ use super::job_test_order::{Schedule, Scheduler};
 use super::load_diff_and_coverage::{CodeContext, StoredHistory};
 use super::notes_between_commands::{Notes, Subset};
 use super::shard_assignment::ShardAssignment;
-use super::test_list::{RankedLine, TestList, has_nothing_to_rank_by, rank_units};
+use super::test_list::{RankedLine, TestList, rank_units};
 use super::{Order, OrderOutcome, SelectOutcome, Shard, ShardPlan};
 use crate::assemble;
 use crate::common::files::{FileError, read_json};
 use crate::error::Error;
 use crate::source::coverage::Error::NoKnownTests;
 use crate::source::coverage::load::describe_matched_tests;
+use crate::source::index::SourceIndex;
 
 const ONLY_FAILURES: &str = "this is not every test, since the variant's jobs do not name their \
     passing tests; pass --tests or --format to order them all, or record with --repo";
@@ -29,21 +30,25 @@ impl Order {
         &self,
         mut orderer: Orderer,
         variant: &str,
-        context: &CodeContext,
+        context: &mut CodeContext,
+        source: Option<SourceIndex>,
         history: Option<StoredHistory<'_>>,
     ) -> Result<OrderOutcome, Error> {
         let keys = &self.job.keys.build;
         let notes = history.map(|history| Notes::of(history.index.store(), &self.job));
+        let coverage = context.coverage.as_ref().and_then(|coverage| (coverage.measured.fetch)());
+        let as_covered = || self.covered_tests(coverage.as_ref()?, &orderer);
+        let lines = self.listed().or_else(as_covered);
+        let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
+        let evidence =
+            context.source_evidence(source, &list, orderer.names(), history, &keys.name)?;
         let build = NextBuild {
             branch: Branch::of(keys.branch.as_deref(), keys.pull_request),
             started_at: history.and_then(|history| history.index.start_of(&keys.name)),
             change: context.change.as_ref(),
             coverage: context.coverage.as_ref(),
+            source_evidence: Some(&evidence.by_test),
         };
-        let coverage = build.coverage.and_then(|coverage| (coverage.measured.fetch)());
-        let as_covered = || self.covered_tests(coverage.as_ref()?, &orderer);
-        let lines = self.listed().or_else(as_covered);
-        let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
         let budget = TestBudget { budget: self.budget.clone(), overflow: Some(Overflow::Planned) };
         let job = NextJob { variant: list.variant, build, budget: &budget, groups: &list.groups };
         let mut ranked = list.rank(&orderer, &job);
@@ -52,6 +57,9 @@ impl Order {
             Some(options) => ranked = rank_units(ranked, options.runner, &orderer, &job),
             None => {}
         }
+
+        let is_ranked = orderer.can_order(&job);
+        ranked.iter_mut().filter(|_| is_ranked).for_each(|line| evidence.explain(line));
 
         let mut ordered = OrderOutcome::default();
         let current = orderer.current_tests(list.variant);
@@ -85,8 +93,9 @@ impl Order {
                     .to_owned(),
             );
         }
-        let is_ranked = !has_nothing_to_rank_by(&orderer, build);
-        if is_ranked || self.selector.is_some() && build.coverage.is_some() {
+        // The source code alone is too little to leave a test out by.
+        let uses_coverage = is_ranked || self.selector.is_some();
+        if !orderer.is_empty() || uses_coverage && build.coverage.is_some() {
             if orderer.current_tests(list.variant).is_none() && !orderer.is_empty() {
                 ordered.notes.push(format!("the variant \"{variant}\" has no earlier build"));
             }
@@ -97,7 +106,12 @@ impl Order {
                 Err(refusal) => ordered.refusal = Some(refusal),
             }
         } else {
-            ordered.lacks_history = true;
+            ordered.lacks_history = !is_ranked;
+            if is_ranked && budget.is_limited() {
+                ordered
+                    .notes
+                    .push("every test runs, since no earlier build is recorded".to_owned());
+            }
         }
         ordered.schedule = self.runner.as_ref().map(|options| {
             let scheduler = Scheduler {

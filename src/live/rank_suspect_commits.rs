@@ -79,8 +79,8 @@ impl Blame {
         let measured = inherited.as_ref().map(|&(commit, _)| commit).or(named);
         // Untracked files are ignored, since tests leave files behind. A stored build has no
         // uncommitted edits.
-        let edits = (!self.files.is_empty()).then(|| repo.working_change(head, Untracked::None));
-        let edits = edits.transpose()?.filter(|edits| !edits.files.is_empty());
+        let edits = (!self.files.is_empty()).then(|| repo.working_tree(Untracked::None));
+        let edits = edits.transpose()?.filter(|tree| tree.has_uncommitted_edits);
         let commits = self.commits(&repo, head, &build, past, measured)?;
         let base = commits.first().map(|first| first.parent).or(edits.as_ref().map(|_| head));
         let measured = measured.unwrap_or(base.ok_or(Error::NoNewCommits)?);
@@ -115,13 +115,15 @@ impl Blame {
                 test.commits.push(Suspect { commit: commit.clone(), subject, suspicion });
             }
         };
-        if let Some(edits) = edits {
-            let mapped = repo.map_working_change(&edits, measured, Untracked::None)?;
+        if let Some(tree) = &edits {
+            let edits = repo.change(head, tree)?;
+            let mapped = repo.map_change(&edits, measured, tree)?;
             add_suspect(None, "uncommitted edits", edits, &mapped);
         }
         for NonMergeCommit { commit, parent, subject } in commits.into_iter().rev() {
-            let change = repo.change(parent, commit)?;
-            let mapped = repo.map_change(&change, measured, commit)?;
+            let tree = &repo.tree_of(commit)?;
+            let change = repo.change(parent, tree)?;
+            let mapped = repo.map_change(&change, measured, tree)?;
             add_suspect(Some(commit.to_string()), &subject, change, &mapped);
         }
         for test in &mut blamed {

@@ -8,7 +8,7 @@ use jiff::{Timestamp, Unit};
 use serde::Serialize;
 
 use super::notes_between_commands::Notes;
-use super::record_change::resolve_change;
+use super::record_change::ChangeRecorder;
 use super::record_coverage::{MeasuredRun, store_coverage};
 use super::train_from_checkpoint::PolicyTrainer;
 use super::{Checkout, LiveJob, RecordedCoverage, head_and_base_commits};
@@ -227,8 +227,7 @@ impl Record {
         if files.iter().flat_map(|file| &file.results).any(|result| !result.partial) {
             return None;
         }
-        let has_commit =
-            |repo: &Repo| self.job.keys.build.commit.iter().any(|id| repo.find_by_id(id).is_some());
+        let has_commit = |repo: &Repo| repo.has_commit_of(&self.job.keys.build);
         let checkout = checkout.cloned().or_else(|| Checkout::here(has_commit))?;
         let runners: Vec<_> =
             files.iter().flat_map(|file| &file.job.runners).map(String::as_str).collect();
@@ -262,10 +261,12 @@ impl Record {
         if index.has_separate_run(record)? {
             outcome.warnings.push(SEPARATE_RUN.to_owned());
         }
-        let resolve =
-            |checkout| resolve_change(&self.job.keys.build, &record.build, checkout, &mut index);
-        match checkout.map_or(Ok(None), resolve) {
-            // The first build has no base. That is not worth a warning unless the user named a
+        let recorder =
+            ChangeRecorder { build: &self.job.keys.build, recorded: &record.build, checkout };
+        match recorder.run(&mut index) {
+            // `order` has already said why, if that is worth saying.
+            Err(Error::Git(_)) if checkout.is_none() => {}
+            // The first commit has no base. That is not worth a warning unless the user named a
             // checkout.
             Err(Error::Git(git::Error::NoBase)) if self.job.checkout.is_none() => {}
             Err(Error::Git(cause)) => {

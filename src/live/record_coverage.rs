@@ -53,7 +53,7 @@ pub(super) fn store_coverage(
         let rooted = match_to_repository(&mut parsed, &repo, head)?;
         rooted.message().inspect(|message| progress.note(message));
         (commit, is_rooted) = (Some(head.to_string()), rooted.found > 0);
-        edits = Some(repo.working_change(head, Untracked::None)?);
+        edits = Some(repo.uncommitted_edits(Untracked::None)?);
     }
     if !is_rooted {
         drop_shared_folders(&mut parsed);

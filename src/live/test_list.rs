@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use failfirst_engine::history::{
     CurrentTests, HistoryBuilder, Names, Renumber, Test, TestId, UnorderedBuild, VariantId,
 };
-use failfirst_engine::prioritize::{CoverageUse, NextBuild, NextJob, Orderer, RankedGroup};
+use failfirst_engine::prioritize::{NextJob, Orderer, RankedGroup};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -115,12 +115,12 @@ impl TestList {
         self.groups.iter().flatten().map(|&test| names.test(test)).collect()
     }
 
-    /// Returns the list's entries in the order that the policy ranks them or, if it has no history
-    /// or coverage to rank by, in their listed order.
+    /// Returns the list's entries in the order that the policy ranks them or, if it has nothing to
+    /// rank by, in their listed order.
     pub(super) fn rank(&self, orderer: &Orderer, job: &NextJob<'_>) -> Vec<RankedLine> {
         let Self { variant, lines, groups } = self;
         let mut ranked = orderer.order(job);
-        if has_nothing_to_rank_by(orderer, job.build) {
+        if !orderer.can_order(job) {
             ranked.iter_mut().for_each(|step| step.assessment = None);
             ranked.sort_by_key(|step| step.group);
         }
@@ -168,18 +168,12 @@ pub(super) fn rank_units(
     };
     let (mut active, idle): (Vec<_>, Vec<_>) =
         units.into_values().partition(|lines| lines.iter().any(|line| !line.is_skipped));
-    if !has_nothing_to_rank_by(orderer, job.build) {
+    if orderer.can_order(job) {
         let groups: &Vec<_> = &active.iter().map(active_tests).collect();
         let ranked = orderer.order(&NextJob { groups, ..*job });
         active = ranked.iter().map(|step| std::mem::take(&mut active[step.group])).collect();
     }
     active.into_iter().chain(idle).flatten().collect()
-}
-
-/// Whether the policy has seen no build, and has no coverage to order by either.
-pub(super) fn has_nothing_to_rank_by(orderer: &Orderer, build: NextBuild<'_>) -> bool {
-    orderer.is_empty()
-        && (build.coverage.is_none() || orderer.policy().coverage_use() != CoverageUse::Required)
 }
 
 /// Finds the tests in the history that each line of a test list names. Returns the lines, and the

@@ -29,6 +29,10 @@ pub struct ChangeRecord {
     /// has any. Null if none was found in the repository's history.
     #[serde(default)]
     pub coverage: Option<CoverageReference>,
+    /// The archived files that have the source evidence for the build's tests. Each job can add one,
+    /// so a build has those of all its records with the same `file`.
+    #[serde(default)]
+    pub source_evidence: Vec<StoredFile>,
 }
 
 /// Where a build's code change came from, or why it is unknown.
@@ -42,8 +46,9 @@ pub enum ChangeStatus {
     Checkout,
     /// The change was fetched from the CI service.
     Service,
-    /// The build tested a merge that is gone. The change is that of the commits that its pull
-    /// request had by the build's start, judging by their dates.
+    /// The change may not be exact. Either the build tested a merge that is gone, and the change is
+    /// that of the commits that its pull request had by the build's start, judging by their dates. Or
+    /// `failfirst record` found no earlier build to measure it from, and guessed the base.
     Inferred,
     /// The change was not looked for.
     NotSought,
@@ -71,13 +76,44 @@ pub enum ChangeStatus {
 impl ChangeRecord {
     /// Returns the key that decides between a build's change records. The record with the greatest
     /// key is used.
-    pub fn precedence(&self) -> (bool, u32) {
+    fn precedence(&self) -> (bool, u32) {
         (self.file.is_some(), self.revision)
+    }
+
+    /// Returns the one of a build's two records that takes precedence, with the source evidence of
+    /// both if they have the same change.
+    #[must_use]
+    pub(super) fn merged_with(self, other: Self) -> Self {
+        let (mut kept, dropped) =
+            if other.precedence() >= self.precedence() { (other, self) } else { (self, other) };
+        if kept.file == dropped.file {
+            kept.source_evidence.extend(dropped.source_evidence);
+            kept.source_evidence
+                .sort_by_cached_key(|file| (file.name.clone(), file.sha256.clone()));
+            kept.source_evidence.dedup();
+        }
+        kept
+    }
+
+    /// Adds the record to the current record of each build, by build name.
+    pub fn merge_into(self, changes: &mut BTreeMap<String, Self>) {
+        let merged = match changes.remove(&self.build) {
+            Some(known) => known.merged_with(self),
+            None => self,
+        };
+        changes.insert(merged.build.clone(), merged);
+    }
+
+    /// Whether neither of a build's two records takes precedence, though they differ in more than
+    /// their source evidence.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        self.precedence() == other.precedence()
+            && *self != Self { source_evidence: self.source_evidence.clone(), ..other.clone() }
     }
 
     pub(super) fn named_files(&self) -> Vec<&StoredFile> {
         let coverage = self.coverage.iter().flat_map(CoverageReference::named_files);
-        self.file.iter().chain(coverage).collect()
+        self.file.iter().chain(coverage).chain(&self.source_evidence).collect()
     }
 }
 
@@ -95,7 +131,9 @@ impl Store {
         let mut records = self.changes.cached_records(&self.cache(), "change-records")?;
         records.retain(|record: &ChangeRecord| record.file.iter().all(|file| self.has_file(file)));
         records.sort_by_key(ChangeRecord::precedence);
-        Ok(records.into_iter().map(|record| (record.build.clone(), record)).collect())
+        let mut changes = BTreeMap::new();
+        records.into_iter().for_each(|record| record.merge_into(&mut changes));
+        Ok(changes)
     }
 
     /// Reads the code change in an archived file, if a file is given.
@@ -117,8 +155,12 @@ impl Store {
         if change.is_none() && stored.is_some_and(is_known) {
             return Ok(None);
         }
-        let record = self.next_change(build, status, change, stored)?;
-        self.changes.add_record(&record).map(|()| Some(record))
+        self.add_change(self.next_change(build, status, change, stored)?).map(Some)
+    }
+
+    /// Archives a change record, and returns it.
+    pub fn add_change(&self, record: ChangeRecord) -> Result<ChangeRecord, Error> {
+        self.changes.add_record(&record).map(|()| record)
     }
 
     /// Archives a build's code change as a file, and returns a record of it with the revision after
@@ -137,6 +179,7 @@ impl Store {
             base: change.and_then(|change| change.base.clone()),
             file: change.map(|change| self.add_json(FILE_NAME, change)).transpose()?,
             coverage: None,
+            source_evidence: Vec::new(),
         })
     }
 
@@ -152,7 +195,6 @@ impl Store {
         let carried = Some(self.add_json(FILE_NAME, mapped)?);
         let coverage = Some(CoverageReference { files, carried });
         let revision = stored.revision.saturating_add(1);
-        let record = ChangeRecord { revision, coverage, ..stored.clone() };
-        self.changes.add_record(&record).map(|()| record)
+        self.add_change(ChangeRecord { revision, coverage, ..stored.clone() })
     }
 }

@@ -28,6 +28,7 @@ mod prune;
 mod read_write_jobs;
 mod recorded_results;
 mod sled_index;
+mod source_evidence;
 mod source_tests;
 
 use std::fs::{self, File};
@@ -53,6 +54,7 @@ pub use observed_runner_behaviour::{RunnerFact, RunnerRecord};
 pub use prune::PruneOutcome;
 pub use recorded_results::RecordedResults;
 use sled_index::Index;
+pub use source_evidence::EvidenceByName;
 pub use source_tests::{CaseCounts, Language, SourceTest};
 
 use crate::common::config::DEFAULT_STORE;

@@ -52,13 +52,15 @@ impl FeatureTracker {
         &'a self,
         variant: VariantId,
         tests: &'a [TestId],
-        BuildContext { started_at, change, coverage, tokens }: BuildContext<'_>,
+        context @ BuildContext { started_at, change, coverage, tokens, .. }: BuildContext<'_>,
     ) -> impl Fn(usize) -> FeatureRow + use<'a> {
         let past = self.variants.get(&variant);
         let (build, starts) =
             past.map_or((0, [0; 3]), |past| (past.clock.build, past.clock.windows(started_at)));
         let proximity = change.map(|change| Proximity::of_each(tests, change, tokens));
         let shares = coverage.and_then(|handle| handle.change_coverage(tests));
+        let evidence: Vec<_> =
+            tests.iter().map(|&test| context.evidence_for(test).copied()).collect();
         let with_files = change.and_then(|change| self.files.rates(change));
         let changed_files = change.map(|change| change.files.len() as f64);
         let changed_lines = change.and_then(Change::lines).map(|lines| lines as f64);
@@ -80,13 +82,14 @@ impl FeatureTracker {
                 others_fail_rate: everywhere.ever.fail_rate_without(own_ever),
                 proximity: proximity.as_ref().and_then(|each| each[index]),
                 change_coverage: shares.as_ref().and_then(|each| each[index]),
+                source: evidence[index],
                 with_files: with_files.as_ref().map(|rates| rates(test)),
                 changed_files,
                 changed_lines,
             };
             let mut row = [f64::NAN; FEATURES.len()];
             for (value, feature) in row.iter_mut().zip(&FEATURES) {
-                *value = (feature.value)(&inputs).unwrap_or(f64::NAN);
+                *value = feature.value(&inputs).unwrap_or(f64::NAN);
             }
             row
         }

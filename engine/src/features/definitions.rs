@@ -3,6 +3,7 @@
 use super::Proximity;
 use super::file_history::FileRates;
 use super::past_runs::{Runs, Window};
+use crate::history::{Signal, SourceEvidence};
 
 /// One test's feature values, in the order of [`FEATURES`]. An unknown value is NaN.
 pub type FeatureRow = [f64; FEATURES.len()];
@@ -21,18 +22,27 @@ pub(super) struct Inputs<'a> {
     pub(super) others_fail_rate: Option<f64>,
     pub(super) proximity: Option<Proximity>,
     pub(super) change_coverage: Option<f64>,
+    pub(super) source: Option<SourceEvidence>,
     pub(super) with_files: Option<FileRates>,
     pub(super) changed_files: Option<f64>,
     pub(super) changed_lines: Option<f64>,
 }
 
 /// A number that describes a test before a build, such as its recent failure rate.
+#[derive(Clone, Copy)]
 pub struct Feature {
     /// The feature's name, such as `fail_rate_10d`.
     pub name: &'static str,
     /// One sentence that defines the feature, in which "it" is the test.
     pub description: &'static str,
-    pub(super) value: fn(&Inputs<'_>) -> Option<f64>,
+    value: Value,
+}
+
+/// Where a feature's value comes from.
+#[derive(Clone, Copy)]
+enum Value {
+    Computed(fn(&Inputs<'_>) -> Option<f64>),
+    Signal(Signal),
 }
 
 /// The number of features at the start of [`FEATURES`] that come from the SAP HANA study of test
@@ -49,20 +59,34 @@ macro_rules! features {
                 features!(@ $stem, $what, $field, 1, 30),
                 features!(@ $stem, $what, $field, 2, 90),
             )*
-            $(Feature { name: $name, description: $about, value: $value },)*
+            $(Feature { name: $name, description: $about, value: Value::Computed($value) },)*
         ]
     };
     (@ $stem:literal, $what:literal, $field:ident, $window:literal, $days:literal) => {
         Feature {
             name: concat!($stem, "_", $days, "d"),
             description: concat!($what, " in the last ", $days, " days."),
-            value: |inputs| inputs.windows[$window].$field,
+            value: Value::Computed(|inputs| inputs.windows[$window].$field),
         }
     };
 }
 
 /// Every feature, in the order of the values in a [`FeatureRow`].
-pub const FEATURES: [Feature; 40] = features![
+pub const FEATURES: [Feature; COMPUTED.len() + Signal::ALL.len()] = {
+    let mut features = [COMPUTED[0]; COMPUTED.len() + Signal::ALL.len()];
+    let mut index = 0;
+    while index < features.len() {
+        features[index] = match index.checked_sub(COMPUTED.len()) {
+            Some(signal) => Feature::of_signal(Signal::ALL[signal]),
+            None => COMPUTED[index],
+        };
+        index += 1;
+    }
+    features
+};
+
+/// The features that come before the signals of the source evidence.
+const COMPUTED: [Feature; 41] = features![
     "age", "Builds since the test's first run", age,
     "last_fail_age", "Builds since the test's last failure", last_fail_age,
     "last_transition_age", "Builds since the test's last change of verdict", last_transition_age,
@@ -110,9 +134,31 @@ pub const FEATURES: [Feature; 40] = features![
     |inputs| inputs.changed_files,
     "changed_lines", "The number of removed and added lines.",
     |inputs| inputs.changed_lines,
+    "source_score", "The sum of the features below, weighted as for auto.",
+    |inputs| Some(inputs.source?.score()),
 ];
 
 impl Feature {
+    const fn of_signal(signal: Signal) -> Self {
+        Self {
+            name: signal.name(),
+            description: signal.description(),
+            value: Value::Signal(signal),
+        }
+    }
+
+    /// Whether the feature comes from the source evidence, which needs no earlier build.
+    pub(crate) fn is_from_source(&self) -> bool {
+        matches!(self.value, Value::Signal(_))
+    }
+
+    pub(super) fn value(&self, inputs: &Inputs<'_>) -> Option<f64> {
+        match self.value {
+            Value::Computed(compute) => compute(inputs),
+            Value::Signal(signal) => Some(inputs.source?.get(signal)),
+        }
+    }
+
     /// Returns the index in a [`FeatureRow`] of the feature called `name`, if there is one.
     pub fn index_of(name: &str) -> Option<usize> {
         FEATURES.iter().position(|feature| feature.name == name)

@@ -12,6 +12,7 @@ mod file_history;
 mod name_tokens;
 mod past_runs;
 mod pre_build_inputs;
+mod source_model;
 mod time_windows;
 
 pub(crate) use change_proximity::Proximity;

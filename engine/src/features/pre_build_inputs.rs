@@ -1,11 +1,14 @@
-//! What is known about a build before it runs: its start time, its change and earlier coverage.
+//! What is known about a build before it runs: its start time, its change, the source evidence and
+//! earlier coverage.
 
 use jiff::Timestamp;
 
 use super::TokenCache;
 use super::change_proximity::TestFiles;
 use crate::coverage::{ChangedCode, CoverageCache, CoverageHandle, MatchedCoverage};
-use crate::history::{BuildCoverage, Change, ChangedFile, Names, TestId};
+use crate::history::{
+    Build, BuildCoverage, Change, ChangedFile, EvidenceByTest, Names, SourceEvidence, TestId,
+};
 
 /// What is known about a build before it runs. Get one from [`ContextCache::build_context`].
 #[derive(Clone, Copy)]
@@ -16,6 +19,8 @@ pub struct BuildContext<'a> {
     pub change: Option<&'a Change>,
     /// The per-test coverage that was available before the build, if any.
     pub coverage: Option<CoverageHandle<'a>>,
+    /// What the source code says about the tests and the change, if any test was found in it.
+    pub source_evidence: Option<&'a EvidenceByTest>,
     /// The history's test names, tokenized for comparison with the changed paths.
     pub tokens: &'a TokenCache<'a>,
 }
@@ -42,11 +47,27 @@ impl<'a> ContextCache<'a> {
         coverage: Option<&'a BuildCoverage>,
     ) -> BuildContext<'a> {
         let coverage = coverage.map(|coverage| self.coverage_cache.handle(coverage, change));
-        BuildContext { started_at, change, coverage, tokens: &self.tokens }
+        BuildContext { started_at, change, coverage, source_evidence: None, tokens: &self.tokens }
+    }
+
+    /// Returns the context of one of the history's builds, which started at this time.
+    pub fn of_build(&'a self, build: &'a Build, started_at: Option<Timestamp>) -> BuildContext<'a> {
+        let context =
+            self.build_context(started_at, build.change.as_ref(), build.coverage.as_ref());
+        context.with_source_evidence(Some(&build.source_evidence))
     }
 }
 
 impl<'a> BuildContext<'a> {
+    pub(crate) fn with_source_evidence(self, evidence: Option<&'a EvidenceByTest>) -> Self {
+        Self { source_evidence: evidence.filter(|evidence| !evidence.is_empty()), ..self }
+    }
+
+    /// Returns what the source code says about a test, or `None` if it was not found there.
+    pub fn evidence_for(&self, test: TestId) -> Option<&'a SourceEvidence> {
+        self.source_evidence?.get(&test)
+    }
+
     /// Returns, for each test, its own source file if that is among the changed files. Files are
     /// matched by name. Returns `None` if the change is unknown.
     pub fn own_files(&self, tests: &[TestId]) -> Option<Vec<Option<&'a ChangedFile>>> {

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    Build, BuildId, Failure, History, Job, JobStatus, Names, Test, TestId, TestList, TestResult,
-    UnorderedBuild, VariantId, Verdict, build_starts, earliest, order_builds,
+    Build, BuildId, Failure, History, Job, JobStatus, Names, SourceEvidence, Test, TestId,
+    TestList, TestResult, UnorderedBuild, VariantId, Verdict, build_starts, earliest, order_builds,
 };
 use crate::name_interner::Interned;
 
@@ -101,6 +101,11 @@ impl HistoryBuilder {
         (BuildId::new(index), &mut self.builds.items[index])
     }
 
+    /// Records what the source code says about a test and a build's change.
+    pub fn set_source_evidence(&mut self, build: BuildId, test: TestId, evidence: SourceEvidence) {
+        self.builds.items[build.index()].source_evidence.insert(test, evidence);
+    }
+
     /// Returns whether a build called `name` has been added.
     pub fn has_build(&self, name: &str) -> bool {
         self.builds.contains(name)
@@ -156,9 +161,11 @@ impl HistoryBuilder {
         }
         let variants_by_name = by_name(&self.variants.items, |name| name);
         let tests_by_name = by_name(&self.tests.items, |test| &test.name);
-        let (builds, build_ids) = reorder(self.builds.items, &in_order);
+        let (mut builds, build_ids) = reorder(self.builds.items, &in_order);
         let (variants, variant_ids) = reorder(self.variants.items, &variants_by_name);
         let (tests, test_ids) = reorder(self.tests.items, &tests_by_name);
+        let new_id = |test: TestId| TestId::new(test_ids[test.index()]);
+        builds.iter_mut().for_each(|build| build.renumber_tests(new_id));
 
         let mut first_indexes = vec![None; tests.len()];
         let mut jobs = Vec::with_capacity(self.jobs.len());
@@ -166,7 +173,7 @@ impl HistoryBuilder {
             let mut job = slot.in_running_order();
             job.build = BuildId::new(build_ids[job.build.index()]);
             job.variant = VariantId::new(variant_ids[job.variant.index()]);
-            job.renumber_tests(|test| TestId::new(test_ids[test.index()]));
+            job.renumber_tests(new_id);
             merge_repeats(&mut job.results, &mut first_indexes);
             jobs.push(job);
         }

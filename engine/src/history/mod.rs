@@ -19,6 +19,7 @@ mod incremental_build_order;
 mod movable_test_groups;
 mod per_test_stats;
 mod renumber_ids;
+mod source_evidence;
 mod summary;
 mod test_list;
 pub mod test_name;
@@ -43,6 +44,7 @@ pub use incremental_build_order::BuildOrderPrefix;
 pub(crate) use movable_test_groups::Unit;
 pub use per_test_stats::{TestProfile, VariantFailures};
 pub use renumber_ids::{Renumber, Renumbering};
+pub use source_evidence::{EvidenceByTest, Signal, SourceEvidence};
 pub use summary::{Counts, HistorySummary, VariantSummary};
 pub use test_list::TestList;
 pub use test_result::{ResultValues, TestResult, Verdict};
@@ -83,6 +85,16 @@ pub struct Build {
     pub change: Option<Change>,
     /// The per-test coverage that was available before the build ran, if any.
     pub coverage: Option<BuildCoverage>,
+    /// What the source code says about each test and the change. Empty if it was not read.
+    pub source_evidence: EvidenceByTest,
+}
+
+impl Build {
+    /// Replaces the id of each test that has source evidence.
+    fn renumber_tests(&mut self, new_id: impl Fn(TestId) -> TestId) {
+        let evidence = std::mem::take(&mut self.source_evidence).into_iter();
+        self.source_evidence = evidence.map(|(test, evidence)| (new_id(test), evidence)).collect();
+    }
 }
 
 /// A test, which is the smallest thing that is ranked: either a whole suite or one case of it.

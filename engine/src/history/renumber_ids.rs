@@ -42,9 +42,11 @@ impl History {
         tests.sort_by(|one, other| one.name.cmp(&other.name));
         tests.dedup_by(|one, other| one.name == other.name);
         let ids = Renumbering::between(&self.names, &history.names).expect("a name was added");
+        let new_id = |test| ids.test(test).expect("no test was removed");
+        history.builds.iter_mut().for_each(|build| build.renumber_tests(new_id));
         for job in &mut history.jobs {
             job.variant = ids.variants[job.variant.index()];
-            job.renumber_tests(|test| ids.test(test).expect("no test was removed"));
+            job.renumber_tests(new_id);
         }
         Cow::Owned(history)
     }

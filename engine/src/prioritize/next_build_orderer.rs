@@ -13,8 +13,8 @@ use super::{
 };
 use crate::features::ContextCache;
 use crate::history::{
-    BuildCoverage, Change, CurrentTests, History, HistoryBuilder, Names, Renumber, Renumbering,
-    TestId, VariantId,
+    BuildCoverage, Change, CurrentTests, EvidenceByTest, History, HistoryBuilder, Names, Renumber,
+    Renumbering, TestId, VariantId,
 };
 use crate::score::{Filter, TestBudget};
 
@@ -90,6 +90,8 @@ pub struct NextBuild<'a> {
     pub change: Option<&'a Change>,
     /// The coverage of an earlier commit.
     pub coverage: Option<&'a BuildCoverage>,
+    /// What the source code says about the tests and the change.
+    pub source_evidence: Option<&'a EvidenceByTest>,
 }
 
 /// A job whose tests are to be ordered: one variant (CI configuration) of the next build.
@@ -179,6 +181,15 @@ impl Orderer {
     /// Whether the orderer has yet to learn from any job.
     pub fn is_empty(&self) -> bool {
         self.known.current.is_empty()
+    }
+
+    /// Whether the policy has anything to order a job by: an earlier build or, if it can use them
+    /// alone, the job's coverage or source evidence.
+    pub fn can_order(&self, job: &NextJob<'_>) -> bool {
+        let context_cache = ContextCache::new(&self.known.names);
+        let context = job.context(&context_cache).build_context;
+        !self.is_empty()
+            || self.agent(job).learner().is_some_and(|policy| policy.orders_first_build(context))
     }
 
     /// Returns the tests that a variant's next job is expected to have.
@@ -334,8 +345,9 @@ impl<'a> NextJob<'a> {
     }
 
     fn context(&self, context_cache: &'a ContextCache<'a>) -> JobContext<'a> {
-        let NextBuild { branch, started_at, change, coverage } = self.build;
+        let NextBuild { branch, started_at, change, coverage, source_evidence } = self.build;
         let build_context = context_cache.build_context(started_at, change, coverage);
+        let build_context = build_context.with_source_evidence(source_evidence);
         JobContext { variant: Some(self.variant), branch, build_context, budget: self.budget }
     }
 }

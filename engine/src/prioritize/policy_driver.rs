@@ -13,7 +13,7 @@ use super::policy_feedback::Executed;
 use super::tests_to_rank::{JobContext, Observations};
 use super::{Candidates, Cycle, Outcomes, PerTest, Policy, Prioritizer, Seed, Selector};
 use crate::features::{BuildContext, ContextCache};
-use crate::history::{Build, History, Renumber, Renumbering, TestId, VariantId};
+use crate::history::{History, Renumber, Renumbering, TestId, VariantId};
 use crate::interrupt;
 use crate::score::{PolicyTime, TestBudget};
 
@@ -55,8 +55,7 @@ pub(crate) struct Settings<'a> {
 
 impl<'a> Settings<'a> {
     fn build_context(&self, cycle: &Cycle) -> BuildContext<'a> {
-        let Build { change, coverage, .. } = self.history.build(cycle.build);
-        self.context_cache.build_context(cycle.started_at, change.as_ref(), coverage.as_ref())
+        self.context_cache.of_build(self.history.build(cycle.build), cycle.started_at)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Candidates, Outcomes, PolicyState};
+use crate::features::BuildContext;
 
 /// A way to order tests that learns from earlier builds.
 ///
@@ -80,6 +81,11 @@ pub trait Prioritizer {
     /// Says what the policy does with coverage.
     fn coverage_use(&self) -> CoverageUse {
         CoverageUse::None
+    }
+
+    /// Whether the policy can order a build with this context before it has learned from any.
+    fn orders_first_build(&self, _: BuildContext<'_>) -> bool {
+        false
     }
 
     /// Returns how long the policy has waited for other threads since the last call. That is left

@@ -233,7 +233,7 @@ impl<'a> BuildIndex<'a> {
 
     /// Adds a change record that was stored after this index was made.
     pub fn update_change(&mut self, record: ChangeRecord) {
-        self.changes.insert(record.build.clone(), record);
+        record.merge_into(&mut self.changes);
     }
 
     /// Returns when a build started, or the current time if the index does not have that build.
@@ -281,7 +281,8 @@ impl<'a> BuildIndex<'a> {
                 let variants: Vec<_> = entry.variants().collect();
                 (&version.fingerprint, variants, &tag.name, &tag.shard, entry.is_used())
             });
-            let change = self.change_of(&build.name).and_then(|record| record.file.as_ref());
+            let change = self.change_of(&build.name).filter(|record| record.file.is_some());
+            let change = change.map(|record| (&record.file, &record.source_evidence));
             let coverage = self.coverage_for(&build.name, earlier);
             let inputs = (&identities, &build.name, jobs.collect::<Vec<_>>(), change, coverage);
             fingerprints.push(digest(&(fingerprints.last(), inputs)));

@@ -15,6 +15,7 @@ mod job_lookup;
 mod live;
 mod merge_results_by_test;
 mod read_history;
+mod source_evidence;
 mod split_jobs_by_environment;
 mod test_identities;
 mod tested_merges;

@@ -84,8 +84,16 @@ impl BuildIndex<'_> {
             let coverage =
                 reference.map(|found| self.load_coverage(&found, &mut loaded)).transpose()?;
             let (id, details) = builder.build(&name);
-            *details =
-                history::Build { name, commit, branch, pull_request, created_at, change, coverage };
+            *details = history::Build {
+                name,
+                commit,
+                branch,
+                pull_request,
+                created_at,
+                change,
+                coverage,
+                ..Default::default()
+            };
             builder.set_build_position(id, position as u64);
             groups.extend(self.groups(build, position));
         }
@@ -100,6 +108,7 @@ impl BuildIndex<'_> {
         if self.config.observed_only {
             history.remove_inferred();
         }
+        self.read_source_evidence(&mut history)?;
         Ok(history)
     }
 

@@ -15,7 +15,7 @@ const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many rows at the start of a CSV file are searched for its header.
 const HEAD_ROWS: usize = 50;
 /// The most columns that a reader may ask for. A row's cells are kept on the stack.
-const MAX_COLUMNS: usize = 32;
+const MAX_COLUMNS: usize = 40;
 /// A marker that is appended to a CSV file's text as it is read. A quote that never closes is
 /// detected by this marker ending up inside a value.
 const END: &str = "\n\0end\0";

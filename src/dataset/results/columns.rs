@@ -41,6 +41,8 @@ pub(super) struct RowValues<'a> {
     pub(super) failed_cases: Option<&'a str>,
     /// How the result compares with the test's other results, unless it was skipped.
     pub(super) flags: Option<ResultFlags>,
+    /// What the source code says about the test and the build's change, as JSON.
+    pub(super) source_evidence: Option<&'a str>,
     /// The test result's position among its job's results, from 1.
     pub(super) position: i64,
 }
@@ -55,6 +57,8 @@ pub(super) enum Read {
     Result(ReadInto<TestResult>),
     /// The column says why a test failed, and is read only for a failed or flaky result.
     Failure(ReadInto<Failure>),
+    /// The column has the source evidence, which belongs to the row's test in the row's build.
+    SourceEvidence,
     /// The column follows from the others, and is not read.
     Derived,
     /// The column says which build or job the row belongs to, or gives the builds' order. The
@@ -295,6 +299,12 @@ pub(super) const DECLARATIONS: &[Declaration] = &[
         read: Read::Failure(|failure, row, column| {
             row.flag(column).map(|flag| failure.is_mass = flag.unwrap_or(false))
         }),
+    },
+    Declaration {
+        column: Column::optional(&["source_evidence"], Text),
+        about: "What the source code says about the test and the build's change, as a JSON list of thousandths. Empty if unknown.",
+        write: |values| Cell::text(values.source_evidence),
+        read: Read::SourceEvidence,
     },
 ];
 

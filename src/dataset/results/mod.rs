@@ -88,8 +88,11 @@ pub(super) fn for_each_row(
         let build = history.build(job.build);
         let change = build.change.as_ref();
         let change = change.map(|change| serde_json::to_string(change).expect("it is plain data"));
+        let evidence = job.results.iter().map(|result| build.source_evidence.get(&result.test));
+        let to_json = |evidence| serde_json::to_string(evidence).expect("it is plain data");
+        let evidence: Vec<_> = evidence.map(|evidence| evidence.map(to_json)).collect();
         let mut row = [Cell::Empty; FIELDS.len()];
-        for (result, position) in job.results.iter().zip(1..) {
+        for ((result, evidence), position) in job.results.iter().zip(&evidence).zip(1..) {
             let failure = job.failure(result);
             let values = RowValues {
                 failure,
@@ -104,6 +107,7 @@ pub(super) fn for_each_row(
                 variant: history.variant_name(job.variant),
                 test: history.test(result.test),
                 result,
+                source_evidence: evidence.as_deref(),
                 position,
             };
             // After a job's first two rows, the cells of its build and job no longer change.

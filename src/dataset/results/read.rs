@@ -18,6 +18,7 @@ const BUILD_POSITION: usize = Column::index(&COLUMNS, "build_position");
 const VARIANT: usize = Column::index(&COLUMNS, "variant");
 const TEST: usize = Column::index(&COLUMNS, "test");
 const POSITION: usize = Column::index(&COLUMNS, "position");
+const SOURCE_EVIDENCE: usize = Column::index(&COLUMNS, "source_evidence");
 const PROJECT: usize = Column::index(&COLUMNS, "project");
 const ROW_ID: usize = Column::index(&COLUMNS, "Id");
 
@@ -43,7 +44,7 @@ pub(in crate::dataset) fn read(
             Read::Test(read) => reader.test_columns.push((column, read)),
             Read::Result(read) => reader.result_columns.push((column, read)),
             Read::Failure(read) => reader.failure_columns.push((column, read)),
-            Read::RowKey | Read::Derived => {}
+            Read::RowKey | Read::SourceEvidence | Read::Derived => {}
         }
     }
     table.read(|row| reader.add(row))?;
@@ -88,6 +89,14 @@ impl Reader {
             read(&mut result, row, column)?;
         }
         self.totals_row.add(build, result.test, result.seconds().unwrap_or(0.0));
+        if !row.is_unknown(SOURCE_EVIDENCE)
+            && let Some(json) = row.text(SOURCE_EVIDENCE, &mut self.scratch)
+        {
+            let evidence = serde_json::from_str(json).map_err(|cause| {
+                format!("source_evidence is not as failfirst writes it: {cause}")
+            })?;
+            self.builder.set_source_evidence(build, result.test, evidence);
+        }
         // `Id` is a row number in published datasets, but need not be one.
         let position = row.count(POSITION)?.or_else(|| row.count(ROW_ID).ok().flatten());
         let job = self.builder.job(build, variant);

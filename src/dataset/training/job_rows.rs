@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use failfirst_engine::features::{ContextCache, FeatureRow, FeatureTracker, TestRun};
-use failfirst_engine::history::{Build, History, Job, ResultClassifier, ResultFlags, TestResult};
+use failfirst_engine::history::{History, Job, ResultClassifier, ResultFlags, TestResult};
 use failfirst_engine::learn::Generator;
 use jiff::Timestamp;
 use rand::SeedableRng;
@@ -74,8 +74,7 @@ fn walk<'h>(
         let id = jobs[0].build;
         let (build, started_at) = starts[id.index()];
         let part = parts[id.index()];
-        let Build { change, coverage, .. } = history.build(id);
-        let context = contexts.build_context(started_at, change.as_ref(), coverage.as_ref());
+        let context = contexts.of_build(history.build(id), started_at);
         for job in jobs {
             let mut results = classifiers[job.variant.index()].classify(job);
             results.sort_unstable_by_key(|(result, _)| result.test);

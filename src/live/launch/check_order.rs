@@ -127,7 +127,7 @@ impl Executor<'_> {
         let repo = Repo::open(&self.project).ok()?;
         let root = repo.root()?;
         let untracked = Untracked::AllBut(&self.key.job.store);
-        let change = repo.working_change(repo.head().ok()?, untracked).ok()?;
+        let change = repo.uncommitted_edits(untracked).ok()?;
         change.files.into_iter().map(|file| file.path).find(|path| {
             let modified = root.join(path).metadata().and_then(|file| file.modified());
             let is_built = path.split('/').any(|folder| BUILD_FOLDERS.contains(&folder));

@@ -9,5 +9,5 @@ pub mod load;
 
 pub use error::Error;
 
-pub use formats::{ParsedCoverage, read, read_faults};
+pub use formats::{ParsedCoverage, is_report, read, read_faults};
 pub use load::{CoverageSummary, apply_coverage, describe_coverage, read_coverage};

@@ -77,7 +77,8 @@ impl Repo {
         Ok(paths)
     }
 
-    fn ancestors(&self, head: Commit) -> Option<impl Iterator<Item = Commit>> {
+    /// Returns `head` and its ancestors, newest first.
+    pub fn ancestors(&self, head: Commit) -> Option<impl Iterator<Item = Commit>> {
         let mut walk = self.git.revwalk().ok()?;
         walk.push(head).ok()?;
         Some(walk.map_while(Result::ok))

@@ -32,6 +32,18 @@ struct Branch {
     last_commit: String,
 }
 
+impl Repo {
+    /// Guesses the base of a checkout that no earlier build says anything about. It is where `HEAD`
+    /// left the default branch. On that branch it is `HEAD` if the change `is_uncommitted`, and else
+    /// the commit before it.
+    pub fn guess_base(&self, is_uncommitted: bool) -> Option<Commit> {
+        let head = self.head().ok()?;
+        let default_branch = DEFAULT_BRANCHES.iter().find_map(|name| self.parse_reference(name))?;
+        let fork = self.git.merge_base(head, default_branch).ok().filter(|&fork| fork != head);
+        fork.or(is_uncommitted.then_some(head)).or_else(|| self.parse_reference("HEAD^"))
+    }
+}
+
 impl<'a> BaseFinder<'a> {
     pub fn new(repo: &'a Repo) -> Self {
         let (pushed, pending, branches, mainlines) = Default::default();

@@ -11,16 +11,22 @@ pub enum Error {
     NoRepository(PathBuf),
     #[error("cannot read the repository in {}: {}", path.display(), cause.message())]
     Git { path: PathBuf, cause: git2::Error },
+    #[error(
+        "another user owns the repository in {0}; to trust it, run `git config --global --add safe.directory {0}`"
+    )]
+    OtherOwner(PathBuf),
     #[error("the repository has no commit \"{0}\"; fetch it, or name another")]
     NoCommit(String),
     #[error(
         "the checkout shares no commit with \"{0}\"; if the clone is shallow, fetch more of it, as with `git fetch --unshallow`"
     )]
     NoMergeBase(String),
-    #[error(
-        "the repository has no commit to measure the change from; name one with --base or, if the clone is shallow, fetch more of it"
-    )]
+    #[error("the repository has no commit to measure the change from; name one with --base")]
     NoBase,
+    #[error(
+        "the shallow clone has no commit to measure the change from; fetch more of it, as with `fetch-depth: 0` or `git fetch --deepen 1`"
+    )]
+    TooShallow,
     #[error(
         "the checkout has no changes beyond \"{0}\", and no earlier build tested an ancestor of its commit"
     )]

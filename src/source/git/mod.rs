@@ -8,9 +8,11 @@
 
 mod ancestry;
 mod base_commit;
+mod changed_paths;
 mod diff;
 mod error;
 mod line_mapping;
+mod open;
 mod pull_request;
 mod remote;
 mod repo;
@@ -24,5 +26,5 @@ use error::Result;
 pub use line_mapping::original_lines;
 pub use remote::clone;
 pub use repo::{Commit, Repo};
-pub use tree_files::TreeFile;
+pub use tree_files::{Tree, TreeFile};
 pub use working_tree::Untracked;

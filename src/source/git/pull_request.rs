@@ -19,6 +19,11 @@ pub(super) struct Heads {
 }
 
 impl Repo {
+    /// Returns the last commit that pull request `number` had at `time`, judging by dates.
+    pub fn pull_request_head(&self, number: u64, time: Timestamp) -> Option<Commit> {
+        Some(self.pull_request_heads(number, time).ok()?.then)
+    }
+
     /// Finds the last commit that pull request `number` had at `time`. This may be a commit of its
     /// target, if the pull request has none so old.
     pub(super) fn pull_request_heads(

@@ -3,13 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use git2::{Oid, Repository};
+use tempfile::TempPath;
 
 use super::{Error, Result};
+use crate::store::BuildRecord;
 
 /// An open git repository: a checkout or a bare clone.
 pub struct Repo {
     pub(super) path: PathBuf,
     pub(super) git: Repository,
+    /// The file from which `git` reads the settings that came from the environment.
+    _settings: Option<TempPath>,
 }
 
 /// The id of a commit that exists in a repository.
@@ -18,11 +22,8 @@ pub type Commit = Oid;
 impl Repo {
     /// Opens the repository that contains `path`, which may be a folder inside a checkout.
     pub fn open(path: &Path) -> Result<Self> {
-        let git = Repository::discover(path).map_err(|cause| match cause.code() {
-            git2::ErrorCode::NotFound => Error::NoRepository(path.to_owned()),
-            _ => Error::Git { path: path.to_owned(), cause },
-        })?;
-        Ok(Self { path: path.to_owned(), git })
+        let (git, _settings) = super::open::open(path)?;
+        Ok(Self { path: path.to_owned(), git, _settings })
     }
 
     /// Returns the path that the repository was opened from.
@@ -51,6 +52,16 @@ impl Repo {
     /// Looks up a commit by its id, which may be abbreviated.
     pub fn find_by_id(&self, id: &str) -> Option<Commit> {
         Some(self.git.find_commit_by_prefix(id).ok()?.id())
+    }
+
+    /// Whether the repository has the commit that a build names, and so is that build's project.
+    pub fn has_commit_of(&self, build: &BuildRecord) -> bool {
+        build.commit.as_ref().is_some_and(|id| self.find_by_id(id).is_some())
+    }
+
+    /// Whether the clone lacks the older commits.
+    pub fn is_shallow(&self) -> bool {
+        self.git.is_shallow()
     }
 
     /// Returns the commit that is checked out.

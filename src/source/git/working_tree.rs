@@ -1,4 +1,4 @@
-//! Computes the change in a working tree, including uncommitted edits.
+//! Reads a working tree, including uncommitted edits.
 //!
 //! The working tree is turned into a git tree in memory, and is then compared like a commit.
 //! Nothing is written to disk.
@@ -7,11 +7,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
-use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag, Repository};
+use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag};
 
-use super::diff::{self, LARGEST_FILE};
-use super::line_mapping::map_to_earlier;
-use super::{Commit, Repo, Result};
+use super::diff::LARGEST_FILE;
+use super::{Repo, Result, Tree};
 
 /// The prefix of the names of failfirst's default folders: the store, and the folder for the files
 /// that pass a test order to a runner.
@@ -30,65 +29,60 @@ pub enum Untracked<'a> {
 }
 
 impl Repo {
-    /// Returns the change from commit `base` to the working tree, whether committed or not.
-    pub fn working_change(&self, base: Commit, untracked: Untracked<'_>) -> Result<Change> {
-        self.working_change_in(base, untracked, None)
-    }
-
-    /// Returns `change`, a diff that ends at the working tree, with the paths and line numbers on
-    /// its old side replaced by those of the same code at commit `earlier`.
-    pub fn map_working_change(
-        &self,
-        change: &Change,
-        earlier: Commit,
-        untracked: Untracked<'_>,
-    ) -> Result<Change> {
-        map_to_earlier(change, earlier, || self.working_change_in(earlier, untracked, Some(change)))
-    }
-
-    fn working_change_in(
-        &self,
-        base: Commit,
-        untracked: Untracked<'_>,
-        only: Option<&Change>,
-    ) -> Result<Change> {
+    /// Returns the working tree as it is now. Only this handle to the repository can read it.
+    ///
+    /// The handle's index is then the working tree's, so open another to read the working tree again.
+    pub fn working_tree(&self, untracked: Untracked<'_>) -> Result<Tree> {
+        let head = self.tree_of(self.head()?)?;
         let read = || {
-            // Open a second handle, since its index and objects are about to differ from the
-            // disk's.
-            let git = Repository::discover(&self.path)?;
-            git.odb()?.add_new_mempack_backend(IN_MEMORY_PRIORITY)?;
-            let mut index = git.index()?;
-            let mut large = Vec::new();
-            let root = git.workdir().unwrap_or(git.path());
-            for (path, status) in edits(self, &git, &index, untracked)? {
-                match root.join(&path).symlink_metadata() {
-                    _ if status == Delta::Deleted => index.remove_path(&path)?,
-                    // The file has just disappeared, as a running build's files may.
-                    Err(_) => {}
-                    Ok(found) if found.len() > LARGEST_FILE => {
-                        large.push(without_hunks(&path, status))
-                    }
-                    // The folder is another repository inside the checkout, and not a submodule.
-                    Ok(found) if found.is_dir() && status == Delta::Untracked => {}
-                    Ok(_) => index.add_path(&path)?,
-                }
-            }
-            let files = diff::files(&git, base, index.write_tree()?, only)?;
-            Ok(Change::new(Some(base.to_string()), [large, files].concat()))
+            self.git.odb()?.add_new_mempack_backend(IN_MEMORY_PRIORITY)?;
+            let mut index = self.git.index()?;
+            let all = edits(self, &index, untracked)?.into_iter();
+            let (new, tracked): (Vec<_>, Vec<_>) =
+                all.partition(|(_, status)| *status == Delta::Untracked);
+            let mut too_large = self.stage(&tracked, &mut index)?;
+            let has_uncommitted_edits = index.write_tree()? != head.id || !too_large.is_empty();
+            too_large.extend(self.stage(&new, &mut index)?);
+            let untracked =
+                new.iter().map(|(path, _)| path.to_string_lossy().into_owned()).collect();
+            Ok(Tree { id: index.write_tree()?, too_large, untracked, has_uncommitted_edits })
         };
         read().map_err(|cause| self.error(cause))
     }
 
-    /// Returns whether any tracked file differs from `HEAD`.
-    pub fn has_uncommitted_edits(&self) -> Result<bool> {
-        Ok(!self.working_change(self.head()?, Untracked::None)?.files.is_empty())
+    /// Applies edits to the index in memory. Returns the files that are too large for that.
+    fn stage(
+        &self,
+        edits: &[(PathBuf, Delta)],
+        index: &mut Index,
+    ) -> Result<Vec<ChangedFile>, git2::Error> {
+        let root = self.git.workdir().unwrap_or(self.git.path());
+        let mut too_large = Vec::new();
+        for &(ref path, status) in edits {
+            match root.join(path).symlink_metadata() {
+                _ if status == Delta::Deleted => index.remove_path(path)?,
+                // The file has just disappeared, as a running build's files may.
+                Err(_) => {}
+                Ok(found) if found.len() > LARGEST_FILE => {
+                    too_large.push(without_hunks(path, status))
+                }
+                // The folder is another repository inside the checkout, and not a submodule.
+                Ok(found) if found.is_dir() && status == Delta::Untracked => {}
+                Ok(_) => index.add_path(path)?,
+            }
+        }
+        Ok(too_large)
+    }
+
+    /// Returns the change from `HEAD` to the working tree.
+    pub fn uncommitted_edits(&self, untracked: Untracked<'_>) -> Result<Change> {
+        self.change(self.head()?, &self.working_tree(untracked)?)
     }
 }
 
-/// Returns the working tree's files that differ from the index. `git` is a second handle to `repo`.
+/// Returns the working tree's files that differ from the index.
 fn edits(
     repo: &Repo,
-    git: &Repository,
     index: &Index,
     untracked: Untracked<'_>,
 ) -> Result<Vec<(PathBuf, Delta)>, git2::Error> {
@@ -109,7 +103,7 @@ fn edits(
     let sparse = index.iter().filter(|entry| is_sparse(entry.flags_extended));
     let sparse: HashSet<Vec<u8>> = sparse.map(|entry| entry.path).collect();
 
-    let diff = git.diff_index_to_workdir(Some(index), Some(&mut options))?;
+    let diff = repo.git.diff_index_to_workdir(Some(index), Some(&mut options))?;
     let is_present = |path: &[u8]| !sparse.contains(path);
     let present =
         diff.deltas().filter(|delta| delta.new_file().path_bytes().is_some_and(is_present));

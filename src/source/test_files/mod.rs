@@ -19,6 +19,7 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::git::{Commit, Error, Repo, TreeFile};
+use super::index::LARGEST_SOURCE;
 use crate::common::files::file_name;
 use crate::store::{CaseCounts, SourceTest};
 use file_rules::FileRules;
@@ -80,7 +81,7 @@ impl<'a> TestLister<'a> {
         }
         let is_not_own_code =
             |name: &str| name.starts_with('.') || ["node_modules", "site-packages"].contains(&name);
-        let files = self.repo.files(commit, is_not_own_code)?;
+        let files = self.repo.files(&self.repo.tree_of(commit)?, is_not_own_code)?;
         let mut tests = Vec::new();
         for (framework, parsed) in FRAMEWORKS.iter().zip(&mut self.parsed) {
             if is_used(framework) {
@@ -101,14 +102,14 @@ fn list_tests(
     let code: Vec<_> = files.iter().filter(|file| (framework.is_test_code)(&file.path)).collect();
     for &file in &code {
         if let Entry::Vacant(slot) = parsed.entry(file.clone()) {
-            slot.insert((framework.parse)(&repo.text(file)?));
+            slot.insert((framework.parse)(&repo.text(file, LARGEST_SOURCE)?));
         }
     }
     let code: Vec<_> = code.iter().map(|&file| (file.path.as_str(), &parsed[file][..])).collect();
     let root = project_root(framework, &code, files.iter().map(|file| file.path.as_str()));
     let is_settings =
         |file: &&TreeFile| file.path.strip_prefix(root).is_some_and(framework.is_settings);
-    let settings = files.iter().filter(is_settings).map(|file| repo.text(file));
+    let settings = files.iter().filter(is_settings).map(|file| repo.text(file, LARGEST_SOURCE));
     let settings = settings.collect::<Result<Vec<_>, _>>()?.join("\n");
     Ok(tests_in(framework, &code, root, &(framework.rules)(&settings)))
 }

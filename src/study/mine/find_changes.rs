@@ -54,8 +54,9 @@ fn link_coverage(
             if stored.coverage.as_ref().is_some_and(is_kept) {
                 return None;
             }
-            let change = repo.change(base, head).ok()?;
-            Some((stored, files, repo.map_change(&change, measured, head).ok()?))
+            let tree = &repo.tree_of(head).ok()?;
+            let change = repo.change(base, tree).ok()?;
+            Some((stored, files, repo.map_change(&change, measured, tree).ok()?))
         };
         if let Some((stored, files, mapped_change)) = new_link() {
             store.update_coverage_reference(stored, files, &mapped_change)?;
@@ -226,7 +227,7 @@ impl ChangeFinder<'_> {
     ) -> Result<Option<Unresolved>, Error> {
         self.progress.step();
         // The diff can fail, since a partial clone has commits without their files.
-        let diff = |(base, head)| repo?.change(base, head).ok();
+        let diff = |(base, head)| repo?.change(base, &repo?.tree_of(head).ok()?).ok();
         match pending.commits.and_then(|commits| diff(commits).ok_or(ChangeStatus::NotInRepository))
         {
             Ok(change) => self.save(pending.build, ChangeStatus::Repository, Some(&change))?,

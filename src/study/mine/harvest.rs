@@ -7,6 +7,7 @@ use failfirst_engine::progress::Progress;
 use serde::Serialize;
 
 use super::find_changes::find_changes;
+use super::find_source_evidence::find_source_evidence;
 use super::list_source_tests::list_source_tests;
 use crate::assemble::{
     Advice, Assembled, Audit, BuildIndex, ChangeStatusCount, ReasonCount, assemble, audit,
@@ -96,7 +97,7 @@ impl Harvest {
     }
 
     /// Fills the store in `folder` with the source's jobs and, if there is a repository, with their
-    /// builds' changes.
+    /// builds' changes and source evidence.
     pub fn fill_store(
         &self,
         folder: &Path,
@@ -119,6 +120,7 @@ impl Harvest {
         let index = BuildIndex::new(&store, &self.config, progress)?;
         find_changes(&index, &repo, &self.source, progress)?;
         list_source_tests(&index, &repo, progress)?;
+        find_source_evidence(&index.full_index(progress)?, &repo, progress)?;
         Ok((store, harvested))
     }
 

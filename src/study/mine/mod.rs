@@ -7,6 +7,7 @@
 pub(super) mod choose_store_path;
 mod data_package;
 mod find_changes;
+mod find_source_evidence;
 pub mod harvest;
 mod list_source_tests;
 

@@ -53,7 +53,7 @@ fn order_sees_what_is_committed_edited_or_new_since_the_base() {
     sandbox.write("test/a/PrinterTest.java", "untracked");
     assert_eq!(
         first(&sandbox, "--base main"),
-        "a.PrinterTest: passed its one run; its file changed"
+        "a.PrinterTest: passed its one run; the change adds it"
     );
 
     // Commits that the target has gained since are not part of the change.

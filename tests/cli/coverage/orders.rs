@@ -110,7 +110,7 @@ fn coverage_that_fits_nothing_is_a_warning() {
         "order --coverage far.info --repo .",
         "none of the coverage's files, such as /home/ci/shop/src/elsewhere.c",
     );
-    shop.says("order --coverage lcov.info --policy auto", "auto does not use coverage");
+    shop.says("order --coverage lcov.info --policy recent", "recent does not use coverage");
 }
 
 #[test]

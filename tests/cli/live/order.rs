@@ -40,7 +40,7 @@ fn a_new_variant_starts_from_the_others() {
     assert_eq!(order, "C\nB\nD\nA\n");
     assert!(notes.contains("\"arm\" has no earlier build"), "{notes}");
     let alone = sandbox.json("order --variant arm --strategy vts");
-    assert!(alone.len() == 4 && alone.iter().all(|step| step["reason"] == "new"));
+    assert!(alone.len() == 4 && alone.iter().all(|step| step["reason"] == "no history"));
 }
 
 #[test]

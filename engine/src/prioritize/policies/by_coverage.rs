@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::recent_failures::Recent;
 use crate::coverage::{ChangedCode, MatchedCoverage, orderings};
 use crate::coverage_matrix::BitSet;
+use crate::features::BuildContext;
 use crate::history::{Renumber, Renumbering};
 use crate::learn::Generator;
 use crate::prioritize::policy_factory::{Factory, PolicyEntry};
@@ -165,6 +166,10 @@ impl Prioritizer for ByCoverage {
 
     fn coverage_use(&self) -> CoverageUse {
         CoverageUse::Required
+    }
+
+    fn orders_first_build(&self, context: BuildContext<'_>) -> bool {
+        context.coverage.is_some()
     }
 }
 

@@ -1,10 +1,11 @@
-//! The baseline policies of a study of test prioritization at SAP HANA. They sort tests by the
-//! values of features: the highest first, and unknown values last.
+//! The baseline policies that sort tests by the values of features: the highest first, and unknown
+//! values last.
 
 use std::cmp::Reverse;
 
 use super::feature_rows;
-use crate::features::{FEATURES, Feature, FeatureTracker};
+use crate::features::{BuildContext, FEATURES, Feature, FeatureTracker};
+use crate::history::Signal;
 use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
 use crate::prioritize::{Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer};
@@ -27,6 +28,12 @@ pub(super) const COMPREHENSIVE: PolicyEntry = PolicyEntry {
     name: "comprehensive",
     about: "most similar to the code change first, then most coverage of it, then longest",
     configure: |_| by(TOP_FEATURES, 1.0),
+};
+
+pub(super) const BM25: PolicyEntry = PolicyEntry {
+    name: "bm25",
+    about: "tests whose source code best matches the changed lines first",
+    configure: |_| by([Signal::Bm25.name(), Signal::CaseText.name()], 1.0),
 };
 
 #[derive(Clone)]
@@ -73,6 +80,10 @@ impl<const N: usize> Prioritizer for ByFeatures<N> {
 
     fn coverage_use(&self) -> CoverageUse {
         CoverageUse::Feature
+    }
+
+    fn orders_first_build(&self, context: BuildContext<'_>) -> bool {
+        FEATURES[self.features[0]].is_from_source() && context.source_evidence.is_some()
     }
 
     fn learns_from_order(&self) -> bool {

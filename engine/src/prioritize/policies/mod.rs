@@ -32,6 +32,7 @@ pub(super) const POLICIES: &[PolicyEntry] = &[
     retecs::WEIGHTING,
     by_feature::FEATURE,
     by_feature::COMPREHENSIVE,
+    by_feature::BM25,
     by_coverage::TOTAL,
     by_coverage::ADDITIONAL,
     by_coverage::ART,

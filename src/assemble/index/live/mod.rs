@@ -278,16 +278,12 @@ impl LiveIndex {
         for change in changes {
             let known = self.changes.get(&change.build);
             if self.earlier.may_contain(&change.build)
-                || known.is_some_and(|known| {
-                    known.precedence() == change.precedence() && *known != change
-                })
+                || known.is_some_and(|known| known.conflicts_with(&change))
                 || change.file.iter().any(|file| !store.has_file(file))
             {
                 return false;
             }
-            if known.is_none_or(|known| known.precedence() < change.precedence()) {
-                self.changes.insert(change.build.clone(), change);
-            }
+            change.merge_into(&mut self.changes);
         }
         true
     }

@@ -23,6 +23,13 @@ pub(super) struct FileStart {
     pub prolog: Prolog,
 }
 
+impl FileStart {
+    pub fn of(bytes: &[u8]) -> Self {
+        let prolog = Prolog::parse(bytes);
+        Self { text: prolog.encoding.decode(bytes).0.trim_start().to_owned(), prolog }
+    }
+}
+
 /// The coverage parsed from some reports, with file paths still as the reports wrote them.
 #[derive(Default)]
 pub struct ParsedCoverage {

@@ -17,7 +17,6 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::progress::Progress;
 use failfirst_extractors::HEAD_BYTES;
-use failfirst_extractors::xml::Prolog;
 
 pub use format::ParsedCoverage;
 use format::{FileStart, Format};
@@ -72,6 +71,19 @@ pub fn read(paths: &[PathBuf], progress: &dyn Progress) -> Result<ParsedCoverage
     Ok(parsed)
 }
 
+/// Whether a file is a coverage report, even one that does not tell tests apart, such as Cobertura's.
+pub fn is_report(path: &Path) -> bool {
+    let mut bytes = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    let head = FileStart::of(&bytes);
+    let mut formats =
+        FORMATS.iter().filter(|format| format.name != research_dataset_matrices::FORMAT.name);
+    read.is_ok()
+        && (head.prolog.root.as_deref() == Some("coverage")
+            || formats.any(|format| (format.matches)(&head)))
+}
+
 impl InputReader {
     fn read_all(&mut self, path: &Path, progress: &dyn Progress) -> Result<(), Error> {
         if !path.is_dir() {
@@ -110,9 +122,7 @@ impl InputReader {
     fn read_report(&mut self, content: &mut dyn Read, relative_path: &str) -> Result<(), String> {
         let mut bytes = Vec::new();
         content.take(HEAD_BYTES).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-        let prolog = Prolog::parse(&bytes);
-        let head =
-            FileStart { text: prolog.encoding.decode(&bytes).0.trim_start().to_owned(), prolog };
+        let head = FileStart::of(&bytes);
         // Any file of numbers looks like a matrix, so one is read only if the user named it
         // directly.
         let may_be = |format: &&Format| {

@@ -8,7 +8,7 @@ use super::features::Features;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Constants {
     /// The initial weights of the failure model's features: the mean of those learned from
-    /// published CI datasets. Those have no variants, branches or changes, so the last six are set
+    /// published CI datasets. Those have no variants, branches or changes, so the last nine are set
     /// by judgement.
     pub prior: Features,
     /// The prior variance of each weight except the bias.
@@ -34,7 +34,7 @@ impl Default for Constants {
         Self {
             prior: [
                 -6.20, 2.03, 0.48, 1.29, 1.19, 0.81, 0.62, 0.23, 0.77, 1.39, 1.00, 0.27, 0.55,
-                0.60, 0.89, 1.00, 1.00, 4.00, -1.50, 1.00, 1.00,
+                0.60, 0.89, 1.00, 1.00, 4.00, -1.50, 1.00, 1.00, 2.00, 1.00, 2.00,
             ],
             variance: 1.0,
             overhead: 0.1,

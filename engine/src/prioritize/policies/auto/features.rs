@@ -1,11 +1,12 @@
 //! What the `auto` policy knows of a test before a job, both as features for its failure model and
 //! as a reason in words for the test's rank.
 
+use super::change_relevance::ChangeRelevance;
 use super::test_stats::TestStats;
 use crate::features::Proximity;
 
 /// The names of the features from which the `auto` policy predicts a test's chance of failing.
-pub const FEATURES: [&str; 21] = [
+pub const FEATURES: [&str; 24] = [
     "bias",
     "new",
     "few runs",
@@ -27,6 +28,9 @@ pub const FEATURES: [&str; 21] = [
     "branch: failed elsewhere",
     "change: near",
     "change: similar",
+    "change: lift",
+    "change: test edited",
+    "change: covered",
 ];
 
 pub(super) type Features = [f64; FEATURES.len()];
@@ -45,8 +49,9 @@ pub(super) struct TestContext {
     /// Whether the test failed its last run on the job's branch. It is `None` if the branch is
     /// unknown, or the test is failing on no known branch.
     pub(super) failing_on_branch: Option<bool>,
-    /// How close the test's name is to the build's changed files, if the change is known.
-    pub(super) proximity: Option<Proximity>,
+    pub(super) change: ChangeRelevance,
+    /// Whether no build has been seen. Every test is then new, which says nothing about it.
+    pub(super) is_first_build: bool,
     /// Whether the jobs so far have named only their failures. A test that has not been seen is then
     /// taken for one that always passed, and not for a new one.
     pub(super) are_passes_unnamed: bool,
@@ -60,14 +65,18 @@ impl TestContext {
     /// Returns the values of [`FEATURES`]. Each lies roughly between 0 and 1, so one prior variance
     /// suits all.
     pub(super) fn features(&self) -> Features {
-        let Self { own, anywhere, builds_since, failing_on_branch, .. } = self;
+        let Self { own, anywhere, builds_since, failing_on_branch, change, .. } = self;
+        let by_change = [change.lift / 2.0, f64::from(change.is_edited), change.runs_change];
         if own.runs == 0 {
-            return std::array::from_fn(|index| f64::from(index <= usize::from(self.is_new())));
+            let mut features = Features::default();
+            features[..2].copy_from_slice(&[1.0, f64::from(self.is_new() && !self.is_first_build)]);
+            features[FEATURES.len() - by_change.len()..].copy_from_slice(&by_change);
+            return features;
         }
         let rate = |stats: &TestStats, half_life: usize| {
             log_scaled(stats.rates[half_life].share(0.0), 0.1)
         };
-        let near = |value: fn(Proximity) -> f64| self.proximity.map_or(0.0, value);
+        let near = |value: fn(Proximity) -> f64| change.proximity.map_or(0.0, value);
         let if_passed = |value: &dyn Fn() -> f64| if own.failed { 0.0 } else { value() };
         let if_failed = |value: &dyn Fn() -> f64| if own.failed { value() } else { 0.0 };
         [
@@ -94,12 +103,16 @@ impl TestContext {
                 near(|near| near.distance.map_or(0.0, |steps| (-f64::from(steps)).exp2()))
             }),
             if_passed(&|| near(|near| log_scaled(near.similarity, 0.1))),
+            if_passed(&|| by_change[0]),
+            if_passed(&|| by_change[1]),
+            if_passed(&|| by_change[2]),
         ]
     }
 
     /// Describes the main facts behind the test's chance of failing.
     pub(super) fn reason(&self) -> String {
-        let change = match self.proximity.filter(|near| near.distance == Some(0)) {
+        let change = match self.change.proximity.filter(|near| near.distance == Some(0)) {
+            _ if self.change.runs_changed_line() => "; runs a changed line",
             _ if self.is_new() || self.own.failed => "",
             Some(near) if near.is_own_file_changed => "; its file changed",
             Some(_) => "; named after a changed file",
@@ -111,6 +124,7 @@ impl TestContext {
     fn past_reason(&self) -> String {
         let TestStats { runs, failures, streak, .. } = self.own;
         match (self.own.passes_since_failure(), self.failing_on_branch) {
+            _ if self.is_first_build => "no history".to_owned(),
             _ if self.is_new() => "new".to_owned(),
             _ if runs == 0 => "has not failed".to_owned(),
             (Some(0), Some(false)) => "failed its last run, on another branch".to_owned(),

@@ -3,10 +3,11 @@
 //!
 //! Tests are sorted by `Q = chance * (1 + waited)^impatience / cost^exponent`, where `waited`
 //! counts the builds whose budget has left the test out. The chance comes from a logistic model of
-//! the test's past. With no budget every test runs, so nothing needs exploring, and chance over
+//! the test's past and of the build's change. With no budget every test runs, so nothing needs exploring, and chance over
 //! cost brings failures soonest (Smith's rule, 1956). Under a budget, nothing is learned of a test
 //! that is left out, so waiting raises its `Q`.
 
+mod change_relevance;
 mod constants;
 mod features;
 mod model;
@@ -20,9 +21,11 @@ pub use features::FEATURES;
 use features::TestContext;
 use model::Model;
 
+use crate::features::BuildContext;
+use crate::history::SourceEvidence;
 use crate::prioritize::policy_factory::{Factory, PolicyEntry};
 use crate::prioritize::sort_keys::sort_key;
-use crate::prioritize::{Assessment, Candidates, Outcomes, PolicyState, Prioritizer};
+use crate::prioritize::{Assessment, Candidates, CoverageUse, Outcomes, PolicyState, Prioritizer};
 use crate::score::{Overflow, TestBudget};
 
 pub(super) const AUTO: PolicyEntry = PolicyEntry {
@@ -130,6 +133,16 @@ impl Prioritizer for Auto {
 
     fn ranks_each_variant(&self) -> bool {
         true
+    }
+
+    fn coverage_use(&self) -> CoverageUse {
+        CoverageUse::Feature
+    }
+
+    fn orders_first_build(&self, context: BuildContext<'_>) -> bool {
+        let mut evidence = context.source_evidence.into_iter().flat_map(|all| all.values());
+        evidence.any(|own| *own != SourceEvidence::default())
+            || context.coverage.is_some_and(|coverage| coverage.change.is_some())
     }
 
     fn learns_from_order(&self) -> bool {

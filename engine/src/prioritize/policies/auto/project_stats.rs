@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+use super::change_relevance::ChangeRelevance;
 use super::features::TestContext;
 use super::test_stats::TestStats;
-use crate::features::{BuildContext, Proximity};
+use crate::features::BuildContext;
 use crate::history::{Renumber, Renumbering, TestId, VariantId};
 use crate::prioritize::{Branch, PerTest, VariantOutcomes};
 
@@ -65,7 +66,8 @@ impl ProjectStats {
                 builds_since: builds - own.last_build,
                 waited: here.map_or(0, |(own, _)| own.waited),
                 failing_on_branch,
-                proximity: None,
+                change: ChangeRelevance::default(),
+                is_first_build: self.builds == 0,
                 are_passes_unnamed: self.builds > 0 && !self.has_whole_list,
             }
         }
@@ -78,12 +80,12 @@ impl ProjectStats {
         variant: Option<VariantId>,
         branch: Option<Branch>,
         tests: &'a [TestId],
-        BuildContext { change, tokens, .. }: BuildContext<'_>,
+        build: BuildContext<'_>,
     ) -> impl Fn(usize) -> TestContext + use<'a> {
         let context = self.before(variant, branch);
-        let proximity = change.map(|change| Proximity::of_each(tests, change, tokens));
+        let relevance = ChangeRelevance::of_each(tests, build);
         move |index| TestContext {
-            proximity: proximity.as_ref().and_then(|each| each[index]),
+            change: relevance.as_ref().map(|each| each[index]).unwrap_or_default(),
             ..context(tests[index])
         }
     }

@@ -1,0 +1,164 @@
+//! Scores every file of a tree against a change, and reads the cases of the test files that match
+//! best.
+
+use std::ops::Range;
+
+use failfirst_engine::history::{Change, FileStatus, Signal, SourceEvidence};
+use foldhash::HashMap;
+
+use super::cases::{CaseMatch, CaseMatcher, FileCases};
+use super::changed_text::ChangedText;
+use super::co_change::CoChange;
+use super::file_names::NameMatcher;
+use super::reason::{Links, reason};
+use super::references::{Dependence, dependence};
+use super::text_match::{FOR_CODE, TextMatcher, USUAL};
+use super::{Comparison, TestEvidence};
+use crate::source::index::terms::Term;
+use crate::source::index::{IndexedTree, LARGEST_SOURCE};
+
+/// How many test files are read for their single cases, besides those that changed. The other
+/// files' cases share their file's evidence.
+const FILES_READ: usize = 40;
+/// What is added to the best score before others are measured against it, so that the best of
+/// several weak matches stays weak.
+const WEAK_SCORE: f64 = 1.0;
+
+/// The evidence for each file of a tree.
+pub(super) struct ScoredFiles<'a> {
+    tree: &'a IndexedTree<'a>,
+    change: &'a Change,
+    changed: &'a ChangedText,
+    matcher: &'a TextMatcher,
+    case_matcher: CaseMatcher<'a>,
+    names: NameMatcher<'a>,
+    co_change: CoChange,
+    dependence: Vec<Dependence<'a>>,
+    /// Each file's value of the signals that are a share of the best.
+    shares: Vec<(Signal, Vec<f64>)>,
+    cases: HashMap<usize, FileCases>,
+    /// The best scores among the cases of the files that did not change.
+    best_case: CaseMatch,
+}
+
+impl<'a> ScoredFiles<'a> {
+    pub(super) fn new(
+        &Comparison { repo, change, .. }: &Comparison<'a>,
+        tree: &'a IndexedTree<'a>,
+        changed: &'a ChangedText,
+        matcher: &'a TextMatcher,
+        co_change: CoChange,
+    ) -> Self {
+        // A changed file matches itself far better than any other does, so it sets no standard.
+        let (edited, unedited): (Vec<_>, Vec<_>) =
+            tree.test_files().partition(|&file| change.file(tree.path(file)).is_some());
+        let of_best = |mut scores: Vec<f64>, weak: f64| {
+            let best = unedited.iter().map(|&file| scores[file]).fold(0.0, f64::max) + weak;
+            scores.iter_mut().for_each(|score| *score /= best);
+            scores
+        };
+        let dependence = dependence(tree, change);
+        let flows = dependence.iter().map(|file| file.flow).collect();
+        let all_terms = changed.lines.iter().chain(&changed.identifiers);
+        let mut shares = vec![
+            (Signal::Bm25, of_best(matcher.scores(all_terms, USUAL), WEAK_SCORE)),
+            (Signal::Flow, of_best(flows, WEAK_SCORE / tree.files.len() as f64)),
+        ];
+        for (signal, query) in [
+            (Signal::ChangedLines, &changed.lines),
+            (Signal::NearbyLines, &changed.nearby_lines),
+            (Signal::FunctionBodies, &changed.function_bodies),
+            (Signal::FunctionNames, &changed.function_names),
+            (Signal::Strings, &changed.strings),
+            (Signal::FileNames, &changed.file_names),
+        ] {
+            shares.push((signal, of_best(matcher.scores(query, FOR_CODE), WEAK_SCORE)));
+        }
+
+        let total = |file: usize| shares.iter().map(|(_, each)| each[file]).sum::<f64>();
+        let mut best: Vec<_> = unedited.into_iter().map(|file| (total(file), file)).collect();
+        best.sort_by(|one, other| other.0.total_cmp(&one.0));
+        let best = best.into_iter().take_while(|&(total, _)| total > 0.0).take(FILES_READ);
+        let best: Vec<_> = best.map(|(_, file)| file).collect();
+        let case_matcher = CaseMatcher::new(changed, matcher);
+        let read = |&file: &usize| {
+            let text = repo.text(&tree.files[file].file, LARGEST_SOURCE).ok()?;
+            Some((file, case_matcher.match_file(&text, &edited_lines(change, tree.path(file)))))
+        };
+        let cases: HashMap<_, _> = best.iter().chain(&edited).filter_map(read).collect();
+        let best_cases = best.iter().filter_map(|file| Some(cases.get(file)?.best));
+        let best_case =
+            best_cases.fold(CaseMatch::default(), |one, other| case_matcher.best_of(one, other));
+        let names = NameMatcher::new(tree, change);
+        Self {
+            tree,
+            change,
+            changed,
+            matcher,
+            case_matcher,
+            names,
+            co_change,
+            dependence,
+            shares,
+            cases,
+            best_case,
+        }
+    }
+
+    /// Returns the evidence for the test that a file declares with one of these names or, with no
+    /// names, for the whole file.
+    pub(super) fn of_test(&self, file: usize, declarations: &[Term]) -> TestEvidence {
+        let path = self.tree.path(file);
+        let cases = self.cases.get(&file);
+        let status = self.change.file(path).map(|file| file.status);
+        let is_added = status == Some(Some(FileStatus::Added));
+        let own = match declarations {
+            [] => CaseMatch {
+                calls: self.called_by(file),
+                is_edited: status.is_some(),
+                ..CaseMatch::default()
+            },
+            names => {
+                names.iter().find_map(|name| cases?.by_name.get(name)).copied().unwrap_or_default()
+            }
+        };
+        let reference = self.dependence[file].nearest;
+        let (namesake, likeness) = self.names.likest(path).unzip();
+        let best_name = self.best_case.name + WEAK_SCORE;
+
+        let mut evidence = SourceEvidence::default();
+        self.shares.iter().for_each(|(signal, each)| evidence.set(*signal, each[file]));
+        for (signal, value) in [
+            (Signal::Calls, own.calls.map_or(0.0, |name| self.matcher.relative_rarity(name))),
+            (Signal::Closeness, reference.map_or(0.0, |(steps, _)| f64::from(steps).recip())),
+            (Signal::NameLikeness, likeness.unwrap_or(0.0)),
+            (Signal::NameInChange, self.names.share_in(path, self.changed)),
+            (Signal::BestCase, cases.map_or(0.0, |cases| cases.best.name / best_name)),
+            (Signal::CaseText, own.text / (self.best_case.text + WEAK_SCORE)),
+            (Signal::CaseName, own.name / best_name),
+            (Signal::CoChange, self.co_change.share(path)),
+            (Signal::FileEdited, status.is_some().into()),
+            (Signal::Edited, (own.is_edited || is_added).into()),
+            (Signal::Added, (own.is_added || is_added).into()),
+        ] {
+            evidence.set(signal, value);
+        }
+        let function = own.calls.map(|name| self.changed.functions[&name].as_str());
+        TestEvidence {
+            evidence,
+            reason: reason(&evidence, Links { function, reference, namesake }),
+        }
+    }
+
+    /// Returns the rarest changed function that a file names.
+    fn called_by(&self, file: usize) -> Option<Term> {
+        let functions = self.changed.functions.keys().copied();
+        self.case_matcher.rarest(functions.filter(|&name| self.tree.files[file].parsed.has(name)))
+    }
+}
+
+/// Returns the lines of a file that a change added or replaced, in order.
+fn edited_lines(change: &Change, path: &str) -> Vec<Range<u32>> {
+    let hunks = change.file(path).and_then(|file| file.hunks.as_ref());
+    hunks.into_iter().flatten().map(|hunk| hunk.new_range()).collect()
+}

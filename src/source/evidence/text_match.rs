@@ -1,0 +1,73 @@
+//! Scores how well each file matches some terms, by BM25 (Robertson and Zaragoza, 2009).
+
+use crate::source::index::terms::Term;
+use crate::source::index::{IndexedTree, Posting, Postings};
+
+/// How far a file's length offsets its counts, which is BM25's `b`.
+const LENGTH_WEIGHT: f64 = 0.75;
+
+/// The constants of a BM25 score.
+#[derive(Clone, Copy)]
+pub(super) struct Constants {
+    /// The count at which a term has half of its greatest weight, which is BM25's `k1`.
+    saturation: f64,
+    /// The power of a term's inverse document frequency.
+    rarity_power: i32,
+}
+
+pub(super) const USUAL: Constants = Constants { saturation: 1.2, rarity_power: 1 };
+/// These favour rare and repeated words, since most of a change's words are the language's own.
+pub(super) const FOR_CODE: Constants = Constants { saturation: 3.0, rarity_power: 2 };
+
+/// Scores a tree's files against any of the terms that it was made for.
+pub(super) struct TextMatcher {
+    postings: Postings,
+    /// Each file's length over that of the mean test file, weighted by [`LENGTH_WEIGHT`].
+    lengths: Vec<f64>,
+}
+
+impl TextMatcher {
+    pub(super) fn new(tree: &IndexedTree<'_>, terms: impl Iterator<Item = Term>) -> Self {
+        let length = |file: usize| f64::from(tree.files[file].parsed.length);
+        let mean = (tree.test_files().map(length).sum::<f64>() + 1.0)
+            / (tree.test_files().count() as f64).max(1.0);
+        let relative = |file| 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(file) / mean;
+        Self {
+            postings: tree.search(terms),
+            lengths: (0..tree.files.len()).map(relative).collect(),
+        }
+    }
+
+    /// Returns a term's inverse document frequency.
+    pub(super) fn rarity(&self, term: Term) -> f64 {
+        self.rarity_in(self.postings.of(term).len())
+    }
+
+    /// Returns a term's rarity as a share of that of a term in just one file.
+    pub(super) fn relative_rarity(&self, term: Term) -> f64 {
+        self.rarity(term) / self.rarity_in(1)
+    }
+
+    fn rarity_in(&self, files: usize) -> f64 {
+        ((self.lengths.len() as f64 + 1.0) / (files as f64 + 0.5)).ln()
+    }
+
+    /// Returns each file's score.
+    pub(super) fn scores<'a>(
+        &self,
+        query: impl IntoIterator<Item = &'a Term>,
+        constants: Constants,
+    ) -> Vec<f64> {
+        let Constants { saturation, rarity_power } = constants;
+        let mut scores = vec![0.0; self.lengths.len()];
+        for &term in query {
+            let weight = self.rarity(term).powi(rarity_power) * (saturation + 1.0);
+            for &Posting { file, count } in self.postings.of(term) {
+                let count = f64::from(count);
+                scores[file as usize] +=
+                    weight * count / (count + saturation * self.lengths[file as usize]);
+            }
+        }
+        scores
+    }
+}

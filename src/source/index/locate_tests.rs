@@ -1,0 +1,226 @@
+//! Ties tests to the files that hold them, from their names alone.
+//!
+//! Most runners name a test after its file: by its path, or by a package that mirrors the path. The
+//! rest, such as Go, GoogleTest and Mocha, name only what the file declares.
+
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+
+use failfirst_engine::history::Test;
+use failfirst_engine::history::test_name::{
+    SEPARATORS, go_function, is_go_package, split_arguments,
+};
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+
+use super::file_roles::{is_named_as_test, stem};
+use super::indexed_tree::IndexedTree;
+use super::terms::{self, Term};
+use crate::common::files::file_name;
+
+/// The most files that a test is taken to be in, when its name fits several equally well.
+const MAX_NAMESAKES: usize = 8;
+
+/// Where a test is in the source code.
+#[derive(Clone)]
+pub struct Location {
+    /// The test's file, as an index into the tree. A Go package has several, and so has a name that
+    /// fits more than one.
+    pub files: Vec<usize>,
+    /// The names that the test may be declared with, the likeliest first. Empty for a whole file.
+    pub declarations: Vec<Term>,
+}
+
+/// The files whose paths best fit a name.
+#[derive(Clone, Default)]
+struct PathMatch {
+    files: Vec<usize>,
+    /// Whether so much of the name fits that it can hardly be chance.
+    is_strong: bool,
+    /// Whether the name ends with the file's.
+    is_whole_file: bool,
+}
+
+/// Files by the hash of each end of their path, from the file's name up to the whole path.
+struct PathSuffixes(HashMap<u64, Vec<usize>>);
+
+struct Locator<'a> {
+    tree: &'a IndexedTree<'a>,
+    test_files: PathSuffixes,
+    all_files: OnceCell<PathSuffixes>,
+    /// Go's test files, by folder.
+    packages: HashMap<&'a str, Vec<usize>>,
+}
+
+/// Finds each test in a tree. Returns `None` for one that is not found.
+pub fn locate_tests(tree: &IndexedTree<'_>, tests: &[&Test]) -> Vec<Option<Location>> {
+    let locator = Locator::new(tree);
+    let mut by_suite = HashMap::default();
+    let by_path = |test: &&'_ Test| {
+        let (suite, _) = suite_and_case(test);
+        let module = test.module.as_deref();
+        let key = FixedState::default().hash_one((module, suite));
+        by_suite.entry(key).or_insert_with(|| locator.match_path(module, suite)).clone()
+    };
+    let paths: Vec<PathMatch> = tests.iter().map(by_path).collect();
+    let names: Vec<_> = tests.iter().map(|test| declared_names(test)).collect();
+    let unsure = paths.iter().zip(&names).filter(|(path, _)| !path.is_strong);
+    let declaring = tree.search(unsure.flat_map(|(_, names)| names.iter().copied()));
+
+    let locate = |((test, path), names): ((&&Test, PathMatch), Vec<Term>)| {
+        let (suite, case) = suite_and_case(test);
+        let package = locator.package(suite).filter(|_| !path.is_strong);
+        let declared = names.iter().map(|&name| declaring.of(name)).find(|all| !all.is_empty());
+        let files = match (package, declared) {
+            _ if path.is_strong => locator.closest(path.files, test),
+            (Some(files), _) if case.is_none() => {
+                return Some(Location { files: files.to_vec(), declarations: Vec::new() });
+            }
+            (_, Some(all)) => {
+                let (inside, outside): (Vec<_>, Vec<_>) = (all.iter().map(|one| one.file as usize))
+                    .partition(|file| package.is_some_and(|files| files.contains(file)));
+                locator.closest(if inside.is_empty() { outside } else { inside }, test)
+            }
+            (_, None) => locator.closest(path.files, test),
+        };
+        let is_whole_file = path.is_whole_file && case.is_none();
+        let declarations = if is_whole_file { Vec::new() } else { names };
+        (1..=MAX_NAMESAKES).contains(&files.len()).then_some(Location { files, declarations })
+    };
+    tests.iter().zip(paths).zip(names).map(locate).collect()
+}
+
+/// Returns a test's suite, or else its whole name, and its case if it has one.
+fn suite_and_case(test: &Test) -> (&str, Option<&str>) {
+    match (&test.suite, test.name.rsplit_once("::")) {
+        (Some(suite), _) => (suite, test.case.as_deref()),
+        (None, Some(_)) => {
+            let path = split_arguments(&test.name).0;
+            path.rsplit_once("::").map_or((&test.name, None), |(suite, case)| (suite, Some(case)))
+        }
+        (None, None) => (&test.name, None),
+    }
+}
+
+/// Returns the names that a test may be declared with, the likeliest first. Its suite's come last.
+fn declared_names(test: &Test) -> Vec<Term> {
+    let (suite, case) = suite_and_case(test);
+    let own = case.unwrap_or(suite);
+    // GoogleTest numbers the runs of a test that has parameters.
+    let plain = split_arguments(own).0.trim_end_matches(|c: char| c.is_ascii_digit());
+    let plain = plain.strip_suffix('/').unwrap_or(split_arguments(own).0);
+    let whole = Some(own).filter(|own| own.len() > plain.len() && own.contains(' '));
+    let names = [go_function(own), whole, Some(plain), case.and(Some(suite))];
+    names
+        .into_iter()
+        .flatten()
+        .flat_map(|name| terms::declaration_suffixes(name, &SEPARATORS))
+        .collect()
+}
+
+fn segments(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(SEPARATORS).filter(|segment| !segment.is_empty())
+}
+
+/// Returns the hash of the last segment, then of the last two, and so on.
+fn suffix_hashes<'a>(
+    segments: impl DoubleEndedIterator<Item = &'a str>,
+) -> impl Iterator<Item = u64> {
+    segments.rev().scan(0, |hash, segment| {
+        *hash = FixedState::default().hash_one((*hash, segment));
+        Some(*hash)
+    })
+}
+
+impl PathSuffixes {
+    fn of(tree: &IndexedTree<'_>, files: impl Iterator<Item = usize>) -> Self {
+        let mut suffixes: HashMap<_, Vec<_>> = HashMap::default();
+        for file in files {
+            let path = tree.path(file);
+            let folder = &path[..path.len() - file_name(path).len()];
+            let hashes = suffix_hashes(segments(folder).chain(segments(stem(path))));
+            for hash in hashes.skip(segments(stem(path)).count().saturating_sub(1)) {
+                suffixes.entry(hash).or_default().push(file);
+            }
+        }
+        Self(suffixes)
+    }
+
+    /// Finds the files whose paths end with the longest run of a name's segments.
+    fn longest_match(&self, tree: &IndexedTree<'_>, name: &[&str]) -> PathMatch {
+        let ending_at = |end: usize| {
+            let hashes = suffix_hashes(name[..end].iter().copied()).zip(1..);
+            let (files, length) =
+                hashes.filter_map(|(hash, length)| Some((self.0.get(&hash)?, length))).last()?;
+            let has_extension =
+                |&file: &usize| tree.path(file).rsplit('.').next() == name.get(end).copied();
+            let exact: Vec<_> = files.iter().copied().filter(has_extension).collect();
+            let extension = usize::from(!exact.is_empty());
+            Some((
+                length + extension,
+                end + extension,
+                if exact.is_empty() { files.clone() } else { exact },
+            ))
+        };
+        let Some((length, end, files)) = (1..=name.len()).filter_map(ending_at).max() else {
+            return PathMatch::default();
+        };
+        let path = tree.path(files[0]);
+        let is_strong = length > segments(stem(path)).count() || is_named_as_test(path);
+        PathMatch { files, is_strong, is_whole_file: end == name.len() }
+    }
+}
+
+impl<'a> Locator<'a> {
+    fn new(tree: &'a IndexedTree<'a>) -> Self {
+        let mut packages: HashMap<_, Vec<_>> = HashMap::default();
+        for file in tree.test_files().filter(|&file| tree.path(file).ends_with("_test.go")) {
+            let folder = tree.path(file).rsplit_once('/').map_or("", |(folder, _)| folder);
+            packages.entry(folder).or_default().push(file);
+        }
+        let test_files = PathSuffixes::of(tree, tree.test_files());
+        Self { tree, test_files, all_files: OnceCell::new(), packages }
+    }
+
+    /// Finds the files that a suite or its module is named after. A file that does not look like a
+    /// test's needs a strong match.
+    fn match_path(&self, module: Option<&str>, suite: &str) -> PathMatch {
+        let name: Vec<_> = module.into_iter().chain([suite]).flat_map(segments).collect();
+        let found = self.test_files.longest_match(self.tree, &name);
+        if found.is_strong || self.package(suite).is_some() {
+            return found;
+        }
+        let all_files =
+            self.all_files.get_or_init(|| PathSuffixes::of(self.tree, 0..self.tree.files.len()));
+        Some(all_files.longest_match(self.tree, &name))
+            .filter(|other| other.is_strong)
+            .unwrap_or(found)
+    }
+
+    /// Returns the test files of the Go package that a suite names.
+    fn package(&self, suite: &str) -> Option<&[usize]> {
+        let folders = suite.match_indices('/').map(|(at, _)| &suite[at + 1..]);
+        let mut folders = [suite].into_iter().chain(folders).chain([""]);
+        let files = folders.find_map(|folder| self.packages.get(folder));
+        files.filter(|_| is_go_package(suite) && !suite.contains(' ')).map(Vec::as_slice)
+    }
+
+    /// Keeps the files whose paths and identifiers have the most segments of a test's name.
+    fn closest(&self, mut files: Vec<usize>, test: &Test) -> Vec<usize> {
+        if files.len() > 1 {
+            let name: Vec<_> =
+                test.module.iter().chain([&test.name]).flat_map(|text| segments(text)).collect();
+            let shared = |&file: &usize| {
+                let in_path =
+                    segments(self.tree.path(file)).filter(|segment| name.contains(segment));
+                let in_code = name
+                    .iter()
+                    .filter(|segment| self.tree.files[file].parsed.has(terms::identifier(segment)));
+                (in_path.count(), in_code.count())
+            };
+            let most = files.iter().map(shared).max();
+            files.retain(|file| Some(shared(file)) == most);
+        }
+        files
+    }
+}
