@@ -130,6 +130,7 @@ pub(super) fn run(
         runner,
         command: command.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         moves_cases: args.unit == Unit::Case,
+        is_checked: !args.independent && !command.is_empty(),
     });
     let selector = objectives.map(|objectives| Selector {
         objectives,

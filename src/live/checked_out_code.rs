@@ -1,19 +1,22 @@
 //! The code that a job is about to test, and what it says about the job's tests.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{Change, EvidenceByTest, FileStatus, Names, TestId};
 use foldhash::HashMap;
 
-use super::LiveJob;
 use super::notes_between_commands::Notes;
+use super::runners::RunContext;
 use super::test_list::RankedLine;
+use super::{LiveJob, RunnerOptions};
 use crate::harvest::extract::extract;
 use crate::source::coverage;
 use crate::source::evidence::{Comparison, TestEvidence};
 use crate::source::git::{Commit, Error, Repo, Tree};
 use crate::source::index::SourceIndex;
 use crate::source::index::file_roles::Content;
+use crate::source::test_files::TestLister;
 use crate::store::Store;
 
 /// A job's working tree, and its change.
@@ -53,6 +56,21 @@ impl CheckedOutCode {
             });
         }
         Ok(Self { repo, base, tree, change })
+    }
+
+    /// Returns the names of the files, classes or functions that a runner would find in the code.
+    pub(super) fn units(
+        &self,
+        RunnerOptions { runner, command, .. }: &RunnerOptions,
+    ) -> Option<Vec<String>> {
+        let Some(find) = runner.find_units else {
+            let tests =
+                TestLister::new(&self.repo).list(self.repo.head().ok()?, &[runner.name]).ok()?;
+            return Some(tests.into_iter().map(|test| test.suite).collect());
+        };
+        let project = &std::env::current_dir().ok()?;
+        let units = find(&RunContext { project, out: project, command, order_files: &[] });
+        Some(units.into_iter().map(|unit| unit.name).collect::<BTreeSet<_>>().into_iter().collect())
     }
 
     /// Works out the evidence for these tests.

@@ -38,7 +38,9 @@ impl Order {
         let notes = history.map(|history| Notes::of(history.index.store(), &self.job));
         let coverage = context.coverage.as_ref().and_then(|coverage| (coverage.measured.fetch)());
         let as_covered = || self.covered_tests(coverage.as_ref()?, &orderer);
-        let lines = self.listed().or_else(as_covered);
+        let units = self.first_build_units(context, &orderer);
+        let in_source = || Some(units.as_ref()?.iter().map(String::as_str).collect());
+        let lines = self.listed().or_else(as_covered).or_else(in_source);
         let list = TestList::of(lines, variant, &mut orderer).map_err(assemble::Error::from)?;
         let evidence =
             context.source_evidence(source, &list, orderer.names(), history, &keys.name)?;
@@ -166,6 +168,15 @@ impl Order {
         };
         (orderer.is_empty() || is_foreign())
             .then(|| coverage.tests().iter().map(String::as_str).collect())
+    }
+
+    /// Lists a runner's files or classes from the source code, for a first build that has no other
+    /// list. The list may be incomplete, which is safe since the runner also runs the tests that it
+    /// lacks. A checked run has no use for it: its first build keeps the usual order.
+    fn first_build_units(&self, context: &CodeContext, orderer: &Orderer) -> Option<Vec<String>> {
+        let options = self.runner.as_ref().filter(|options| !options.is_checked)?;
+        let is_whole_job = self.tests.is_none() && self.job.shard.is_none();
+        context.code.as_ref().filter(|_| is_whole_job && orderer.is_empty())?.units(options)
     }
 
     /// Notes which tests this job leaves out, for `record` and for a later job that runs the rest.

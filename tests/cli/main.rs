@@ -39,6 +39,7 @@ mod runners;
 mod sample_project_helpers;
 mod services;
 mod size_limits;
+mod source_evidence;
 mod statistics_match_scipy;
 mod stats_command;
 mod support;

@@ -5,21 +5,21 @@ use crate::history::{Signal, SourceEvidence};
 
 /// Each signal's weight, as `cargo bench --bench fit_source_model` fits it to real faults.
 const FITTED: &[(Signal, f64)] = &[
-    (Signal::ChangedLines, 1.14),
+    (Signal::ChangedLines, 1.09),
     (Signal::NearbyLines, 0.75),
-    (Signal::FunctionBodies, 0.92),
-    (Signal::FunctionNames, 0.50),
-    (Signal::Strings, 1.31),
-    (Signal::FileNames, 0.84),
+    (Signal::FunctionBodies, 0.91),
+    (Signal::FunctionNames, 0.48),
+    (Signal::Strings, 1.34),
+    (Signal::FileNames, 0.82),
     (Signal::Calls, 0.60),
     (Signal::Closeness, 0.66),
-    (Signal::Flow, 0.81),
-    (Signal::NameLikeness, 1.07),
+    (Signal::Flow, 0.82),
+    (Signal::NameLikeness, 1.06),
     (Signal::NameInChange, 1.23),
-    (Signal::BestCase, 1.82),
-    (Signal::CaseText, 2.18),
+    (Signal::BestCaseName, 1.88),
+    (Signal::CaseText, 2.19),
     (Signal::CaseName, 1.48),
-    (Signal::CoChange, 1.11),
+    (Signal::CoChange, 1.12),
 ];
 
 /// The weights that are set by judgement, since none of those faults edits a test.

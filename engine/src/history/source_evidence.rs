@@ -43,7 +43,7 @@ macro_rules! signals {
 
 // Stores and datasets keep signals by position, so a new one goes last.
 signals! {
-    Bm25, "bm25", "The match with the changed lines' identifiers and words, by BM25 with its usual constants.";
+    Bm25, "bm25", "The match with the identifiers and words of the diff, with 3 lines of context, by BM25 with its usual constants.";
     ChangedLines, "changed_lines_match", "The match with the words of the removed and added lines.";
     NearbyLines, "nearby_lines_match", "The match with the words within 3 lines of a change.";
     FunctionBodies, "function_body_match", "The match with the words of the changed functions.";
@@ -55,7 +55,7 @@ signals! {
     Flow, "reference_flow", "The chance that a walk back along references from the changed files reaches the test's file, as a share of the best.";
     NameLikeness, "file_name_likeness", "The cosine similarity between the name of the test's file and that of a changed file.";
     NameInChange, "file_name_in_change", "The share of the words in the name of the test's file that are in or near the changed code.";
-    BestCase, "best_case_match", "The best case_name_match in the test's file.";
+    BestCaseName, "best_case_name_match", "The best case_name_match in the test's file.";
     CaseText, "case_text_match", "For a case or an inner class, how well its own lines match the change, as a share of the best.";
     CaseName, "case_name_match", "For a case or an inner class, how well its name matches the change, as a share of the best.";
     CoChange, "co_change", "The share of the earlier commits to a changed file that also changed the test's file.";

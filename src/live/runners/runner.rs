@@ -37,6 +37,9 @@ pub struct RunnerOptions {
     pub command: Vec<String>,
     /// Whether single test cases are reordered, and not whole files or classes.
     pub moves_cases: bool,
+    /// Whether the run must give the verdict of the runner's own order. It need not with
+    /// `--independent`, or if the user starts the runner.
+    pub is_checked: bool,
 }
 
 /// Where a run's results can be read, without the user adding any option to their command.

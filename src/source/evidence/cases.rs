@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::changed_text::{ChangedText, Query, touches};
+use super::changed_text::{ChangedText, touches};
 use super::text_match::TextMatcher;
 use crate::source::index::declarations::{Declaration, declarations};
 use crate::source::index::terms::{self, Term};
@@ -78,12 +78,12 @@ impl<'a> CaseMatcher<'a> {
 
     fn match_case(&self, case: &Declaration<'_>) -> CaseMatch {
         let weight =
-            |words: &Query| words.iter().filter_map(|word| self.weights.get(word)).sum::<f64>();
-        let words: Query = terms::words(case.text).collect();
+            |words: &[Term]| words.iter().filter_map(|word| self.weights.get(word)).sum::<f64>();
+        let words = terms::distinct(terms::words(case.text));
         let identifiers = terms::identifiers(case.text).map(terms::identifier);
         CaseMatch {
             text: weight(&words) / (1.0 + words.len() as f64 / TYPICAL_WORDS).sqrt(),
-            name: weight(&terms::words(case.name).collect()),
+            name: weight(&terms::distinct(terms::words(case.name))),
             calls: self
                 .rarest(identifiers.filter(|name| self.changed.functions.contains_key(name))),
             ..CaseMatch::default()

@@ -21,12 +21,12 @@ pub(super) type Query = BTreeSet<Term>;
 #[derive(Default)]
 pub(super) struct ChangedText {
     pub(super) lines: Query,
-    /// The whole identifiers on the changed lines.
-    pub(super) identifiers: Query,
+    /// The words and whole identifiers of the changed and nearby lines, which a diff would show.
+    pub(super) diff: Query,
     pub(super) nearby_lines: Query,
     pub(super) function_bodies: Query,
     pub(super) function_names: Query,
-    /// The whole identifiers in the changed lines' strings.
+    /// The words and whole identifiers in the changed lines' strings.
     pub(super) strings: Query,
     pub(super) file_names: Query,
     /// The names of the changed functions, by their terms as whole identifiers.
@@ -68,7 +68,7 @@ impl ChangedText {
     pub(super) fn all_terms(&self) -> impl Iterator<Item = Term> {
         let Self {
             lines,
-            identifiers,
+            diff,
             nearby_lines,
             function_bodies,
             function_names,
@@ -76,15 +76,8 @@ impl ChangedText {
             file_names,
             functions,
         } = self;
-        let queries = [
-            lines,
-            identifiers,
-            nearby_lines,
-            function_bodies,
-            function_names,
-            strings,
-            file_names,
-        ];
+        let queries =
+            [lines, diff, nearby_lines, function_bodies, function_names, strings, file_names];
         queries.into_iter().flatten().chain(functions.keys()).copied()
     }
 
@@ -98,13 +91,18 @@ impl ChangedText {
         for &Range { start, end } in &ranges {
             for line in between(start, end) {
                 self.lines.extend(terms::words(line));
-                self.identifiers.extend(terms::identifiers(line).map(terms::identifier));
+                self.strings.extend(strings(line).flat_map(terms::words));
                 self.strings
                     .extend(strings(line).flat_map(terms::identifiers).map(terms::identifier));
             }
             let above = between(start.saturating_sub(CONTEXT_LINES), start);
             let below = between(end, end.saturating_add(CONTEXT_LINES));
             self.nearby_lines.extend(above.iter().chain(below).flat_map(|line| terms::words(line)));
+            for line in above.iter().chain(between(start, end)).chain(below) {
+                self.diff.extend(
+                    terms::words(line).chain(terms::identifiers(line).map(terms::identifier)),
+                );
+            }
         }
         for function in declarations(text) {
             if !function.is_group && touches(&ranges, &function.lines) {

@@ -82,8 +82,5 @@ impl<'a> NameMatcher<'a> {
 /// Returns the distinct words of a file's name, without those such as `test`.
 fn name_words(path: &str) -> Vec<Term> {
     let words = terms::split_words(module_name(path)).filter(|word| !is_test_word(word));
-    let mut words: Vec<_> = words.flat_map(terms::words).collect();
-    words.sort_unstable();
-    words.dedup();
-    words
+    terms::distinct(words.flat_map(terms::words))
 }

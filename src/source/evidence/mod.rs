@@ -53,12 +53,16 @@ impl SourceIndex {
         let tree = &self.read_tree(repo, tree)?;
         let changed = &ChangedText::of(comparison);
         let matcher = &TextMatcher::new(tree, changed.all_terms());
-        let files = ScoredFiles::new(comparison, tree, changed, matcher, co_change);
+        let mut locations = Vec::new();
+        let files = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| locations = locate_tests(tree, tests));
+            ScoredFiles::new(comparison, tree, changed, matcher, co_change)
+        });
         let of_test = |Location { files: own, declarations }| {
             let each = own.into_iter().map(|file| files.of_test(file, &declarations));
             each.reduce(TestEvidence::with)
         };
-        Ok(locate_tests(tree, tests).into_iter().map(|location| of_test(location?)).collect())
+        Ok(locations.into_iter().map(|location| of_test(location?)).collect())
     }
 
     /// Returns the evidence for each test, in the form that the store keeps.

@@ -1,6 +1,7 @@
 //! Scores every file of a tree against a change, and reads the cases of the test files that match
 //! best.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use failfirst_engine::history::{Change, FileStatus, Signal, SourceEvidence};
@@ -14,6 +15,7 @@ use super::reason::{Links, reason};
 use super::references::{Dependence, dependence};
 use super::text_match::{FOR_CODE, TextMatcher, USUAL};
 use super::{Comparison, TestEvidence};
+use crate::common::parallel;
 use crate::source::index::terms::Term;
 use crate::source::index::{IndexedTree, LARGEST_SOURCE};
 
@@ -39,6 +41,8 @@ pub(super) struct ScoredFiles<'a> {
     cases: HashMap<usize, FileCases>,
     /// The best scores among the cases of the files that did not change.
     best_case: CaseMatch,
+    /// The evidence for each whole file, worked out when one of its tests is first asked about.
+    whole_files: Vec<OnceCell<(SourceEvidence, Links<'a>)>>,
 }
 
 impl<'a> ScoredFiles<'a> {
@@ -59,9 +63,8 @@ impl<'a> ScoredFiles<'a> {
         };
         let dependence = dependence(tree, change);
         let flows = dependence.iter().map(|file| file.flow).collect();
-        let all_terms = changed.lines.iter().chain(&changed.identifiers);
         let mut shares = vec![
-            (Signal::Bm25, of_best(matcher.scores(all_terms, USUAL), WEAK_SCORE)),
+            (Signal::Bm25, of_best(matcher.scores(&changed.diff, USUAL), WEAK_SCORE)),
             (Signal::Flow, of_best(flows, WEAK_SCORE / tree.files.len() as f64)),
         ];
         for (signal, query) in [
@@ -81,11 +84,15 @@ impl<'a> ScoredFiles<'a> {
         let best = best.into_iter().take_while(|&(total, _)| total > 0.0).take(FILES_READ);
         let best: Vec<_> = best.map(|(_, file)| file).collect();
         let case_matcher = CaseMatcher::new(changed, matcher);
-        let read = |&file: &usize| {
-            let text = repo.text(&tree.files[file].file, LARGEST_SOURCE).ok()?;
-            Some((file, case_matcher.match_file(&text, &edited_lines(change, tree.path(file)))))
+        let read =
+            |&file: &usize| Some((file, repo.text(&tree.files[file].file, LARGEST_SOURCE).ok()?));
+        let match_file = |(file, text): (usize, String)| {
+            (file, case_matcher.match_file(&text, &edited_lines(change, tree.path(file))))
         };
-        let cases: HashMap<_, _> = best.iter().chain(&edited).filter_map(read).collect();
+        let cases: HashMap<_, _> =
+            parallel::map(best.iter().chain(&edited).filter_map(read), match_file)
+                .into_iter()
+                .collect();
         let best_cases = best.iter().filter_map(|file| Some(cases.get(file)?.best));
         let best_case =
             best_cases.fold(CaseMatch::default(), |one, other| case_matcher.best_of(one, other));
@@ -102,58 +109,62 @@ impl<'a> ScoredFiles<'a> {
             shares,
             cases,
             best_case,
+            whole_files: vec![OnceCell::new(); tree.files.len()],
         }
     }
 
     /// Returns the evidence for the test that a file declares with one of these names or, with no
     /// names, for the whole file.
     pub(super) fn of_test(&self, file: usize, declarations: &[Term]) -> TestEvidence {
+        let (mut evidence, links) = *self.whole_files[file].get_or_init(|| self.of_file(file));
+        if declarations.is_empty() {
+            return TestEvidence { evidence, reason: reason(&evidence, links) };
+        }
+        let declared =
+            declarations.iter().find_map(|name| self.cases.get(&file)?.by_name.get(name));
+        let own = declared.copied().unwrap_or_default();
+        let is_added = own.is_added || evidence.get(Signal::Added) > 0.0;
+        let (function, rarity) = self.function(own.calls);
+        evidence.set(Signal::Calls, rarity);
+        evidence.set(Signal::CaseText, own.text / (self.best_case.text + WEAK_SCORE));
+        evidence.set(Signal::CaseName, own.name / (self.best_case.name + WEAK_SCORE));
+        evidence.set(Signal::Edited, (own.is_edited || is_added).into());
+        evidence.set(Signal::Added, is_added.into());
+        TestEvidence { evidence, reason: reason(&evidence, Links { function, ..links }) }
+    }
+
+    fn of_file(&self, file: usize) -> (SourceEvidence, Links<'a>) {
         let path = self.tree.path(file);
-        let cases = self.cases.get(&file);
-        let status = self.change.file(path).map(|file| file.status);
-        let is_added = status == Some(Some(FileStatus::Added));
-        let own = match declarations {
-            [] => CaseMatch {
-                calls: self.called_by(file),
-                is_edited: status.is_some(),
-                ..CaseMatch::default()
-            },
-            names => {
-                names.iter().find_map(|name| cases?.by_name.get(name)).copied().unwrap_or_default()
-            }
-        };
+        let edit = self.change.file(path);
+        let parsed = self.tree.files[file].parsed;
+        let called = self.changed.functions.keys().copied().filter(|&name| parsed.has(name));
+        let (function, rarity) = self.function(self.case_matcher.rarest(called));
         let reference = self.dependence[file].nearest;
         let (namesake, likeness) = self.names.likest(path).unzip();
-        let best_name = self.best_case.name + WEAK_SCORE;
+        let best_case = self.cases.get(&file).map(|cases| cases.best).unwrap_or_default();
 
         let mut evidence = SourceEvidence::default();
         self.shares.iter().for_each(|(signal, each)| evidence.set(*signal, each[file]));
         for (signal, value) in [
-            (Signal::Calls, own.calls.map_or(0.0, |name| self.matcher.relative_rarity(name))),
+            (Signal::Calls, rarity),
             (Signal::Closeness, reference.map_or(0.0, |(steps, _)| f64::from(steps).recip())),
             (Signal::NameLikeness, likeness.unwrap_or(0.0)),
             (Signal::NameInChange, self.names.share_in(path, self.changed)),
-            (Signal::BestCase, cases.map_or(0.0, |cases| cases.best.name / best_name)),
-            (Signal::CaseText, own.text / (self.best_case.text + WEAK_SCORE)),
-            (Signal::CaseName, own.name / best_name),
+            (Signal::BestCaseName, best_case.name / (self.best_case.name + WEAK_SCORE)),
             (Signal::CoChange, self.co_change.share(path)),
-            (Signal::FileEdited, status.is_some().into()),
-            (Signal::Edited, (own.is_edited || is_added).into()),
-            (Signal::Added, (own.is_added || is_added).into()),
+            (Signal::FileEdited, edit.is_some().into()),
+            (Signal::Edited, edit.is_some().into()),
+            (Signal::Added, edit.is_some_and(|edit| edit.status == Some(FileStatus::Added)).into()),
         ] {
             evidence.set(signal, value);
         }
-        let function = own.calls.map(|name| self.changed.functions[&name].as_str());
-        TestEvidence {
-            evidence,
-            reason: reason(&evidence, Links { function, reference, namesake }),
-        }
+        (evidence, Links { function, reference, namesake })
     }
 
-    /// Returns the rarest changed function that a file names.
-    fn called_by(&self, file: usize) -> Option<Term> {
-        let functions = self.changed.functions.keys().copied();
-        self.case_matcher.rarest(functions.filter(|&name| self.tree.files[file].parsed.has(name)))
+    /// Returns the name of a changed function, and how rare that name is.
+    fn function(&self, term: Option<Term>) -> (Option<&'a str>, f64) {
+        let name = term.map(|term| self.changed.functions[&term].as_str());
+        (name, term.map_or(0.0, |term| self.matcher.relative_rarity(term)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Scores how well each file matches some terms, by BM25 (Robertson and Zaragoza, 2009).
 
+use super::changed_text::Query;
 use crate::source::index::terms::Term;
 use crate::source::index::{IndexedTree, Posting, Postings};
 
@@ -53,11 +54,7 @@ impl TextMatcher {
     }
 
     /// Returns each file's score.
-    pub(super) fn scores<'a>(
-        &self,
-        query: impl IntoIterator<Item = &'a Term>,
-        constants: Constants,
-    ) -> Vec<f64> {
+    pub(super) fn scores(&self, query: &Query, constants: Constants) -> Vec<f64> {
         let Constants { saturation, rarity_power } = constants;
         let mut scores = vec![0.0; self.lengths.len()];
         for &term in query {

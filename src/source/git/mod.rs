@@ -16,6 +16,7 @@ mod open;
 mod pull_request;
 mod remote;
 mod repo;
+mod touched_paths;
 mod tree_files;
 mod working_tree;
 

@@ -10,6 +10,7 @@ use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag};
 
 use super::diff::LARGEST_FILE;
+use super::touched_paths::touched_paths;
 use super::{Repo, Result, Tree};
 
 /// The prefix of the names of failfirst's default folders: the store, and the folder for the files
@@ -41,11 +42,15 @@ impl Repo {
             let (new, tracked): (Vec<_>, Vec<_>) =
                 all.partition(|(_, status)| *status == Delta::Untracked);
             let mut too_large = self.stage(&tracked, &mut index)?;
-            let has_uncommitted_edits = index.write_tree()? != head.id || !too_large.is_empty();
-            too_large.extend(self.stage(&new, &mut index)?);
+            let mut id = index.write_tree()?;
+            let has_uncommitted_edits = id != head.id || !too_large.is_empty();
+            if !new.is_empty() {
+                too_large.extend(self.stage(&new, &mut index)?);
+                id = index.write_tree()?;
+            }
             let untracked =
                 new.iter().map(|(path, _)| path.to_string_lossy().into_owned()).collect();
-            Ok(Tree { id: index.write_tree()?, too_large, untracked, has_uncommitted_edits })
+            Ok(Tree { id, too_large, untracked, has_uncommitted_edits })
         };
         read().map_err(|cause| self.error(cause))
     }
@@ -98,10 +103,23 @@ fn edits(
         folders.any(|name| name.to_string_lossy().starts_with(OWN_FOLDER_PREFIX))
             || store.as_ref().is_some_and(|store| path.starts_with(store))
     };
+    let entries: Vec<_> = index.iter().collect();
     // A sparse checkout lacks these files, but has not deleted them.
     let is_sparse = |flags| IndexEntryExtendedFlag::from_bits_truncate(flags).is_skip_worktree();
-    let sparse = index.iter().filter(|entry| is_sparse(entry.flags_extended));
-    let sparse: HashSet<Vec<u8>> = sparse.map(|entry| entry.path).collect();
+    let sparse: HashSet<&[u8]> = entries
+        .iter()
+        .filter(|entry| is_sparse(entry.flags_extended))
+        .map(|entry| &entry.path[..])
+        .collect();
+    // With no paths, git2 looks at every file, and so reports that a bare repository has none.
+    if let Some(root) = repo.git.workdir() {
+        let touched = touched_paths(root, index, &entries);
+        if touched.is_empty() {
+            return Ok(Vec::new());
+        }
+        options.disable_pathspec_match(true);
+        touched.into_iter().for_each(|path| _ = options.pathspec(path));
+    }
 
     let diff = repo.git.diff_index_to_workdir(Some(index), Some(&mut options))?;
     let is_present = |path: &[u8]| !sparse.contains(path);

@@ -4,10 +4,13 @@ use foldhash::HashMap;
 
 use super::parsed_file::ParsedFile;
 use super::terms::Term;
+use crate::common::parallel;
 use crate::source::git::TreeFile;
 
 /// The number of slots in the filter that spares most terms a look-up.
-const FILTER_SIZE: usize = 1 << 17;
+const FILTER_SIZE: usize = 1 << 15;
+/// The number of files that one thread searches at a time.
+const FILES_PER_PART: usize = 2048;
 
 /// The source files of one tree. A file is known by its index in `files`.
 pub struct IndexedTree<'a> {
@@ -52,17 +55,22 @@ impl IndexedTree<'_> {
         if found.is_empty() {
             return Postings::default();
         }
-        let mut filter = vec![false; FILTER_SIZE];
-        let filter = &mut filter[..FILTER_SIZE];
+        let mut filter = [false; FILTER_SIZE];
         found.keys().for_each(|&term| filter[term as usize % FILTER_SIZE] = true);
-        for (SourceFile { parsed, .. }, file) in self.files.iter().zip(0..) {
-            for (term, count) in
-                parsed.terms().filter(|&(term, _)| filter[term as usize % FILTER_SIZE])
-            {
-                if let Some(postings) = found.get_mut(&term) {
-                    postings.push(Posting { file, count });
+        let search_part = |(files, first): (&[SourceFile<'_>], u32)| {
+            let mut hits = Vec::new();
+            for (SourceFile { parsed, .. }, file) in files.iter().zip(first..) {
+                for (term, count) in parsed.terms() {
+                    if filter[term as usize % FILTER_SIZE] {
+                        hits.push((term, Posting { file, count }));
+                    }
                 }
             }
+            hits
+        };
+        let parts = self.files.chunks(FILES_PER_PART).zip((0..).step_by(FILES_PER_PART));
+        for (term, posting) in parallel::map(parts, search_part).into_iter().flatten() {
+            found.entry(term).and_modify(|postings| postings.push(posting));
         }
         Postings(found)
     }

@@ -92,12 +92,9 @@ pub fn locate_tests(tree: &IndexedTree<'_>, tests: &[&Test]) -> Vec<Option<Locat
 
 /// Returns a test's suite, or else its whole name, and its case if it has one.
 fn suite_and_case(test: &Test) -> (&str, Option<&str>) {
-    match (&test.suite, test.name.rsplit_once("::")) {
+    match (&test.suite, split_arguments(&test.name).0.rfind("::")) {
         (Some(suite), _) => (suite, test.case.as_deref()),
-        (None, Some(_)) => {
-            let path = split_arguments(&test.name).0;
-            path.rsplit_once("::").map_or((&test.name, None), |(suite, case)| (suite, Some(case)))
-        }
+        (None, Some(end)) => (&test.name[..end], Some(&test.name[end + "::".len()..])),
         (None, None) => (&test.name, None),
     }
 }
@@ -109,7 +106,8 @@ fn declared_names(test: &Test) -> Vec<Term> {
     // GoogleTest numbers the runs of a test that has parameters.
     let plain = split_arguments(own).0.trim_end_matches(|c: char| c.is_ascii_digit());
     let plain = plain.strip_suffix('/').unwrap_or(split_arguments(own).0);
-    let whole = Some(own).filter(|own| own.len() > plain.len() && own.contains(' '));
+    // What looks like arguments in a title is part of it.
+    let whole = Some(own).filter(|own| own.len() > plain.len() && plain.contains(' '));
     let names = [go_function(own), whole, Some(plain), case.and(Some(suite))];
     names
         .into_iter()

@@ -58,6 +58,7 @@ impl ParsedFile {
     }
 }
 
+#[inline]
 fn unpack(entry: &[u8; 4]) -> (Term, u32) {
     let entry = u32::from_le_bytes(*entry);
     (entry >> COUNT_BITS, entry & MAX_COUNT)

@@ -96,6 +96,14 @@ pub fn word(text: &str) -> Term {
     stem.iter().map(u8::to_ascii_lowercase).fold(Hasher::new(Kind::Word), Hasher::add).finish()
 }
 
+/// Returns terms in order, without repeats.
+pub fn distinct(terms: impl Iterator<Item = Term>) -> Vec<Term> {
+    let mut terms: Vec<_> = terms.collect();
+    terms.sort_unstable();
+    terms.dedup();
+    terms
+}
+
 /// Returns the term of the name or title that a function, class or test is declared with.
 pub fn declaration(name: &str) -> Term {
     declaration_suffixes(name, &[])[0]

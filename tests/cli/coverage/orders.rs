@@ -202,3 +202,13 @@ fn the_corpus_s_files_and_subjects_give_the_expected_figures() {
         }
     }
 }
+
+#[test]
+fn the_default_policy_and_select_start_with_the_tests_that_run_a_changed_line() {
+    let shop = Shop::measured();
+    // By its name alone, Cart would go first.
+    shop.edit_cart(0, &[55]);
+    assert!(shop.listed("order").starts_with("Coupon Cart"));
+    assert!(shop.listed("select").starts_with("Coupon"));
+    assert_eq!(shop.json("order")[0]["reason"], "passed its one run; runs a changed line");
+}

@@ -32,7 +32,7 @@ pub(super) const COMPREHENSIVE: PolicyEntry = PolicyEntry {
 
 pub(super) const BM25: PolicyEntry = PolicyEntry {
     name: "bm25",
-    about: "tests whose source code best matches the changed lines first",
+    about: "tests whose source code best matches the diff first, by BM25",
     configure: |_| by([Signal::Bm25.name(), Signal::CaseText.name()], 1.0),
 };
 

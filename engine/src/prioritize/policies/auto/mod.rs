@@ -166,9 +166,10 @@ impl Auto {
     }
 
     fn arms(&self, job: &Candidates<'_>, context: impl Fn(usize) -> TestContext) -> Vec<Arm> {
+        let chance = self.model.chances(job.tests().len());
         let arm = |index: usize| {
             let context = context(index);
-            let chance = self.model.chance(&context);
+            let chance = chance(&context);
             Arm {
                 likeliest: index,
                 failures: chance,

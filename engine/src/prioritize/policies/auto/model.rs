@@ -15,6 +15,8 @@ const BIAS_VARIANCE: f64 = 4.0;
 /// The variance of a logit offset that all of a job's tests share, which is how much the failure
 /// rate varies from job to job. It makes a job in which all tests fail teach little about any one.
 const JOB_SPREAD: f64 = 1.5;
+/// The number of tests in a job for which the prior's rate of failure holds.
+const PRIOR_JOB_SIZE: f64 = 100.0;
 const NO_SPREAD: f64 = 1e-9;
 /// The most newly failing, or previously failing, tests that one job counts for in training. A job
 /// with more is weighted down, since hundreds of tests that break together are one event, not
@@ -42,8 +44,15 @@ impl Model {
         }
     }
 
-    pub(super) fn chance(&self, context: &TestContext) -> f64 {
-        sigmoid(self.calibration.logit(&[1.0, self.odds.logit(&context.features())]))
+    /// Returns a function from what is known of a test to its chance of failing, in a job of this
+    /// many tests.
+    pub(super) fn chances(&self, tests: usize) -> impl Fn(&TestContext) -> f64 {
+        // Until the project's own rate is learned, a larger job is not taken to fail more often.
+        let size = (tests as f64 / PRIOR_JOB_SIZE).max(1.0);
+        let shift = if self.past.builds(None) < 2 { size.ln() } else { 0.0 };
+        move |context| {
+            sigmoid(self.calibration.logit(&[1.0, self.odds.logit(&context.features())]) - shift)
+        }
     }
 
     pub(super) fn observe(&mut self, outcomes: &Outcomes<'_>) {
