@@ -17,7 +17,7 @@ inputs:
     description: Where the runner is started, and where `reports` are looked for.
     default: .
   repo:
-    description: The checkout, such as ., so that the order takes account of the change. It needs `fetch-depth` 0.
+    description: The checkout, if the working directory is not in it. To read the change, it needs a `fetch-depth` of 0.
   shard:
     description: The job's part of the tests, such as 2/4. It needs `variant` and `history`.
   history:

@@ -72,7 +72,7 @@ pub fn read_project(faults: &[Fault], clones: &Path) -> Result<Project> {
             let job: Job = evidence.zip(tests.iter().map(|&(_, fails)| fails)).collect();
             Ok(job.iter().any(|&(_, fails)| fails).then_some(job))
         };
-        let (files, cases) = fault.tests(repo)?;
+        let [files, cases] = fault.tests(repo)?;
         project.by_file.extend(job(files)?);
         project.by_case.extend(job(cases)?);
     }
@@ -96,7 +96,7 @@ impl Fault {
     }
 
     /// Returns the test files and the single cases, each with whether it fails.
-    fn tests(&self, repo: &Repo) -> Result<(Vec<(Test, bool)>, Vec<(Test, bool)>)> {
+    fn tests(&self, repo: &Repo) -> Result<[Vec<(Test, bool)>; 2]> {
         let pattern = Regex::new(&format!("^(?:{})$", self.test_files))?;
         let before = repo.tree_of(repo.resolve(&self.buggy)?)?;
         let mut files = Vec::new();
@@ -122,6 +122,6 @@ impl Fault {
             }
             files.push((Test::named(name), fails));
         }
-        Ok((files, cases))
+        Ok([files, cases])
     }
 }

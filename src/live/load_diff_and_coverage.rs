@@ -2,18 +2,17 @@
 
 use std::path::PathBuf;
 
-use failfirst_engine::history::{BuildCoverage, Change, Names};
+use failfirst_engine::history::BuildCoverage;
 use failfirst_engine::prioritize::CoverageUse;
 
-use super::checked_out_code::{CheckedOutCode, JobEvidence, is_own_file};
-use super::test_list::TestList;
-use super::{Checkout, LiveJob, head_and_base_commits};
+use super::checked_out_code::{CheckedOutCode, is_own_file};
+use super::code_context::CodeContext;
+use super::{Checkout, LiveJob};
 use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::source::coverage::ParsedCoverage;
 use crate::source::coverage::load::{has_covered_files, into_lazy_coverage, match_to_repository};
 use crate::source::git::{self, Commit, Repo, Untracked};
-use crate::source::index::SourceIndex;
 use crate::store::{BuildRecord, CoverageReference, StoredFile};
 
 const NO_CHANGE: &str = "the order ignores the code change, since";
@@ -56,24 +55,6 @@ pub(super) struct ContextReader<'a> {
     pub(super) own_files: &'a [PathBuf],
 }
 
-/// A job's code change and coverage, as far as they are known, with messages on how they were
-/// found.
-#[derive(Default)]
-pub(super) struct CodeContext {
-    pub(super) change: Option<Change>,
-    /// The code in the checkout, if one was read. If `change` is not set too, it is not yet known to
-    /// be this project's.
-    pub(super) code: Option<CheckedOutCode>,
-    pub(super) coverage: Option<BuildCoverage>,
-    pub(super) warnings: Vec<String>,
-    pub(super) notes: Vec<String>,
-    /// The files of the stored coverage to use, until they are read into `coverage`.
-    coverage_files: Option<Vec<StoredFile>>,
-    /// The job's code change, with its paths and line numbers translated to the commit at which the
-    /// coverage was collected. It is held here until it moves into `coverage`.
-    mapped_change: Option<Change>,
-}
-
 impl<'a> StoredHistory<'a> {
     /// Returns the history before the build of this name, or all of it if the name is empty.
     pub fn before(index: &'a BuildIndex<'a>, build: &str) -> Self {
@@ -101,49 +82,6 @@ impl<'a> StoredHistory<'a> {
     }
 }
 
-impl CodeContext {
-    /// Returns what the source code says about the listed tests, from the checkout or else from the
-    /// store. `source` is `None` if the policy has no use for that. A checkout in which a test is
-    /// found is the project's, so its change becomes the job's.
-    pub(super) fn source_evidence(
-        &mut self,
-        source: Option<SourceIndex>,
-        list: &TestList,
-        names: &Names,
-        history: Option<StoredHistory<'_>>,
-        build: &str,
-    ) -> Result<JobEvidence, Error> {
-        let tests = list.groups.concat();
-        let stored =
-            history.and_then(|past| Some((past.index.store(), past.index.change_of(build)?)));
-        let mut evidence = JobEvidence::default();
-        match (source, self.code.take(), stored) {
-            (Some(mut source), Some(code), _) => {
-                match code.evidence(&mut source, &tests, names) {
-                    Ok(found) => evidence = found,
-                    Err(cause) => self
-                        .warnings
-                        .push(format!("the order ignores the source code, since {cause}")),
-                }
-                if self.change.is_some() || !evidence.by_test.is_empty() {
-                    self.change = Some(code.change);
-                    source.save();
-                }
-            }
-            (Some(_), None, Some((store, change))) => {
-                let stored = store.source_evidence(change)?;
-                evidence.by_test.extend(
-                    tests.iter().filter_map(|&test| Some((test, stored.get(names.test(test))?))),
-                );
-            }
-            _ => {}
-        }
-        let change = self.change.as_ref().map(head_and_base_commits::describe);
-        self.notes.extend(change.map(|change| format!("the change is {change}")));
-        Ok(evidence)
-    }
-}
-
 impl ContextReader<'_> {
     /// Reads the job's code change and its per-test coverage. Unless `strict` is set, a failure to
     /// read either is only a warning.
@@ -164,6 +102,10 @@ impl ContextReader<'_> {
                 Err(Error::Git(
                     git::Error::NoRepository(_) | git::Error::Unborn | git::Error::NoBase,
                 )) => {}
+                // CI services make such clones by default.
+                Err(Error::Git(cause @ git::Error::TooShallow)) => {
+                    context.notes.push(format!("{NO_CHANGE} {cause}"))
+                }
                 Err(Error::Git(cause)) => context.warnings.push(format!("{NO_CHANGE} {cause}")),
                 outcome => outcome?,
             }
@@ -245,7 +187,8 @@ impl ContextReader<'_> {
             }
         }
         let otherwise = measured.or(self.given.as_ref().map(|_| head));
-        let code = self.read_code(checkout, repo, otherwise, &mut context.warnings)?;
+        let untracked = Untracked::AllBut(&self.job.store);
+        let code = self.read_code(checkout, repo, untracked, otherwise, &mut context.warnings)?;
         let CheckedOutCode { repo, base, tree, change } = context.code.insert(code);
         context.change = Some(change.clone());
         if let Some((parsed, _)) = &mut self.given {
@@ -266,7 +209,8 @@ impl ContextReader<'_> {
         let repo = Repo::open(&checkout.path)?;
         let has_commit = repo.has_commit_of(&self.job.keys.build);
         if has_commit || context.change.is_none() {
-            let code = self.read_code(&checkout, repo, None, &mut context.warnings)?;
+            let untracked = Untracked::SourceBut(&self.job.store);
+            let code = self.read_code(&checkout, repo, untracked, None, &mut context.warnings)?;
             context.change = has_commit.then(|| code.change.clone());
             context.code = Some(code);
         }
@@ -278,10 +222,11 @@ impl ContextReader<'_> {
         &self,
         checkout: &Checkout,
         repo: Repo,
+        untracked: Untracked<'_>,
         otherwise: Option<Commit>,
         warnings: &mut Vec<String>,
     ) -> Result<CheckedOutCode, Error> {
-        let tree = repo.working_tree(Untracked::AllBut(&self.job.store))?;
+        let tree = repo.working_tree(untracked)?;
         let earlier = StoredHistory::builds(self.history)?;
         let find = |checkout: &Checkout| {
             checkout.find_base(&repo, &tree, &self.job.keys.build, &earlier, otherwise)

@@ -12,6 +12,7 @@
 
 mod budget;
 mod checked_out_code;
+mod code_context;
 mod head_and_base_commits;
 mod job_test_order;
 mod launch;

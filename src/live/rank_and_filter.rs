@@ -7,8 +7,9 @@ use failfirst_engine::prioritize::{Branch, NextBuild, NextJob, Orderer};
 use failfirst_engine::score::{Overflow, TestBudget};
 
 use super::budget::apply_budget;
+use super::code_context::CodeContext;
 use super::job_test_order::{Schedule, Scheduler};
-use super::load_diff_and_coverage::{CodeContext, StoredHistory};
+use super::load_diff_and_coverage::StoredHistory;
 use super::notes_between_commands::{Notes, Subset};
 use super::shard_assignment::ShardAssignment;
 use super::test_list::{RankedLine, TestList, rank_units};

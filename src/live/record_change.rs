@@ -121,7 +121,7 @@ impl ChangeRecorder<'_> {
         let store = index.store();
         let name = &self.build.name;
         let status =
-            if read.base.is_guess { ChangeStatus::Inferred } else { ChangeStatus::Checkout };
+            if read.base.is_guess { ChangeStatus::GuessedBase } else { ChangeStatus::Checkout };
         let record = store.next_change(name, status, Some(&read.change), index.change_of(name))?;
         Ok(match &read.coverage {
             Some((files, mapped)) => {

@@ -46,10 +46,12 @@ pub enum ChangeStatus {
     Checkout,
     /// The change was fetched from the CI service.
     Service,
-    /// The change may not be exact. Either the build tested a merge that is gone, and the change is
-    /// that of the commits that its pull request had by the build's start, judging by their dates. Or
-    /// `failfirst record` found no earlier build to measure it from, and guessed the base.
+    /// The build tested a merge that is gone. The change is that of the commits that its pull
+    /// request had by the build's start, judging by their dates.
     Inferred,
+    /// The change was read from the checkout in which `failfirst record` ran, from a base that was
+    /// guessed, since no earlier build tested an ancestor that the checkout has.
+    GuessedBase,
     /// The change was not looked for.
     NotSought,
     /// The CI service or folder of logs names no commit for the build.
@@ -120,7 +122,12 @@ impl ChangeRecord {
 impl ChangeStatus {
     /// Whether this status means that the build's code change was found.
     pub fn is_known(self) -> bool {
-        matches!(self, Self::Repository | Self::Checkout | Self::Service | Self::Inferred)
+        matches!(self, Self::Repository | Self::Checkout | Self::Service) || self.is_approximate()
+    }
+
+    /// Whether the build's code change may not be exact, and so is replaced if a better is found.
+    pub fn is_approximate(self) -> bool {
+        matches!(self, Self::Inferred | Self::GuessedBase)
     }
 }
 

@@ -48,6 +48,9 @@ fn explain(status: ChangeStatus) -> &'static str {
         ChangeStatus::Inferred => {
             "inferred from the dates of the pull request's commits, since the merge that was built is gone"
         }
+        ChangeStatus::GuessedBase => {
+            "read from the checkout of a job that was recorded, with a guessed base, since no earlier build tested an ancestor that it has"
+        }
         ChangeStatus::NotSought => "it was never looked up; harvest or record with --repo",
         ChangeStatus::NoCommit => "the source names no commit",
         ChangeStatus::NoBase => {

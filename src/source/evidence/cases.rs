@@ -91,7 +91,7 @@ impl<'a> CaseMatcher<'a> {
     }
 
     /// Returns the function that the fewest files name.
-    pub(super) fn rarest(&self, functions: impl Iterator<Item = Term>) -> Option<Term> {
+    fn rarest(&self, functions: impl Iterator<Item = Term>) -> Option<Term> {
         functions
             .max_by(|&one, &other| self.matcher.rarity(one).total_cmp(&self.matcher.rarity(other)))
     }

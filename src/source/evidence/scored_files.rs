@@ -32,7 +32,8 @@ pub(super) struct ScoredFiles<'a> {
     change: &'a Change,
     changed: &'a ChangedText,
     matcher: &'a TextMatcher,
-    case_matcher: CaseMatcher<'a>,
+    /// The rarest changed function that each file names.
+    calls: Vec<Option<Term>>,
     names: NameMatcher<'a>,
     co_change: CoChange,
     dependence: Vec<Dependence<'a>>,
@@ -102,7 +103,7 @@ impl<'a> ScoredFiles<'a> {
             change,
             changed,
             matcher,
-            case_matcher,
+            calls: matcher.rarest_in_each(changed.functions.keys().copied()),
             names,
             co_change,
             dependence,
@@ -136,9 +137,7 @@ impl<'a> ScoredFiles<'a> {
     fn of_file(&self, file: usize) -> (SourceEvidence, Links<'a>) {
         let path = self.tree.path(file);
         let edit = self.change.file(path);
-        let parsed = self.tree.files[file].parsed;
-        let called = self.changed.functions.keys().copied().filter(|&name| parsed.has(name));
-        let (function, rarity) = self.function(self.case_matcher.rarest(called));
+        let (function, rarity) = self.function(self.calls[file]);
         let reference = self.dependence[file].nearest;
         let (namesake, likeness) = self.names.likest(path).unzip();
         let best_case = self.cases.get(&file).map(|cases| cases.best).unwrap_or_default();

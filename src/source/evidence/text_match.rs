@@ -1,5 +1,7 @@
 //! Scores how well each file matches some terms, by BM25 (Robertson and Zaragoza, 2009).
 
+use std::cmp::Reverse;
+
 use super::changed_text::Query;
 use crate::source::index::terms::Term;
 use crate::source::index::{IndexedTree, Posting, Postings};
@@ -51,6 +53,20 @@ impl TextMatcher {
 
     fn rarity_in(&self, files: usize) -> f64 {
         ((self.lengths.len() as f64 + 1.0) / (files as f64 + 0.5)).ln()
+    }
+
+    /// Returns, for each file, the rarest of these terms that it has.
+    pub(super) fn rarest_in_each(&self, terms: impl Iterator<Item = Term>) -> Vec<Option<Term>> {
+        let mut terms: Vec<_> = terms.collect();
+        terms.sort_by_key(|&term| Reverse(self.postings.of(term).len()));
+        let mut rarest = vec![None; self.lengths.len()];
+        for term in terms {
+            self.postings
+                .of(term)
+                .iter()
+                .for_each(|posting| rarest[posting.file as usize] = Some(term));
+        }
+        rarest
     }
 
     /// Returns each file's score.

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Mutex, Once, PoisonError};
 
 use git2::{Config, ConfigLevel, ErrorCode, Repository};
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::{Error, Result};
 
@@ -68,23 +68,24 @@ fn discover_whoever_owns(path: &Path) -> Result<Repository, git2::Error> {
 /// Writes the settings of `GIT_CONFIG_COUNT` to a file, which is the only way to pass them to git2.
 fn variables_as_file() -> Result<Option<TempPath>, git2::Error> {
     let count = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok());
-    let Some(count @ 1..=usize::MAX) = count else { return Ok(None) };
-    let file = tempfile::NamedTempFile::new()
-        .map_err(|cause| git2::Error::from_str(&cause.to_string()))?;
+    let setting = |index: usize| {
+        let [key, value] =
+            ["KEY", "VALUE"].map(|part| env::var(format!("GIT_CONFIG_{part}_{index}")));
+        Some((key.ok()?, value.unwrap_or_default()))
+    };
+    let mut settings: Vec<_> = (0..count.unwrap_or(0)).map_while(setting).collect();
+    // Other settings, such as headers for a server, may be secret, and have no effect here.
+    settings.retain(|(key, _)| {
+        ["safe.", "core."].iter().any(|section| key.to_ascii_lowercase().starts_with(section))
+    });
+    if settings.is_empty() {
+        return Ok(None);
+    }
+    let file = NamedTempFile::new().map_err(|cause| git2::Error::from_str(&cause.to_string()))?;
     let file = file.into_temp_path();
     let mut config = Config::open(&file)?;
-    for index in 0..count {
-        let read = |part: &str| {
-            let name = format!("GIT_CONFIG_{part}_{index}");
-            env::var(&name).map_err(|_| git2::Error::from_str(&format!("{name} is not set")))
-        };
-        // Other settings, such as headers for a server, may be secret, and have no effect here.
-        let key = read("KEY")?;
-        if ["safe.", "core."].iter().any(|section| key.to_ascii_lowercase().starts_with(section)) {
-            // The pattern matches no earlier value, so that this one is added to them.
-            config.set_multivar(&key, "a^", &read("VALUE")?)?;
-        }
-    }
+    // The pattern matches no earlier value, so that each is added to them.
+    settings.iter().try_for_each(|(key, value)| config.set_multivar(key, "a^", value))?;
     Ok(Some(file))
 }
 

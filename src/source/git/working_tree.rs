@@ -8,10 +8,12 @@ use std::path::{Path, PathBuf};
 
 use failfirst_engine::history::{Change, ChangedFile, FileStatus};
 use git2::{Delta, DiffOptions, Index, IndexEntryExtendedFlag};
+use walkdir::WalkDir;
 
 use super::diff::LARGEST_FILE;
 use super::touched_paths::touched_paths;
 use super::{Repo, Result, Tree};
+use crate::source::index::file_roles::Content;
 
 /// The prefix of the names of failfirst's default folders: the store, and the folder for the files
 /// that pass a test order to a runner.
@@ -19,6 +21,9 @@ const OWN_FOLDER_PREFIX: &str = ".failfirst";
 /// The priority of the in-memory object database. It is above that of any on disk, so new objects
 /// go there.
 const IN_MEMORY_PRIORITY: i32 = 1000;
+/// The most files and subfolders in an untracked folder of source code. A larger one is taken to hold
+/// dependencies or build output.
+const LARGEST_NEW_FOLDER: usize = 100;
 
 /// Which untracked files (those that git neither tracks nor ignores) count as part of a change.
 #[derive(Clone, Copy)]
@@ -27,6 +32,9 @@ pub enum Untracked<'a> {
     None,
     /// Every untracked file counts, except those in this folder and in failfirst's own folders.
     AllBut(&'a Path),
+    /// Like `AllBut`, but only source files count, and none in a large new folder. This is for a
+    /// repository that the user did not name, which may not ignore what its builds leave behind.
+    SourceBut(&'a Path),
 }
 
 impl Repo {
@@ -94,13 +102,15 @@ fn edits(
     let mut options = DiffOptions::new();
     let mut store = None;
     options.include_typechange(true);
-    if let Untracked::AllBut(folder) = untracked {
+    if let Untracked::AllBut(folder) | Untracked::SourceBut(folder) = untracked {
         options.include_untracked(true).recurse_untracked_dirs(true);
         store = repo.relative_to_root(folder);
     }
-    let is_ours = |path: &Path| {
+    let is_source_only = matches!(untracked, Untracked::SourceBut(_));
+    let is_left_out = |path: &Path| {
         let mut folders = path.parent().into_iter().flatten();
         folders.any(|name| name.to_string_lossy().starts_with(OWN_FOLDER_PREFIX))
+            || is_source_only && Content::of(&path.to_string_lossy()) != Content::Code
             || store.as_ref().is_some_and(|store| path.starts_with(store))
     };
     let entries: Vec<_> = index.iter().collect();
@@ -113,7 +123,10 @@ fn edits(
         .collect();
     // With no paths, git2 looks at every file, and so reports that a bare repository has none.
     if let Some(root) = repo.git.workdir() {
-        let touched = touched_paths(root, index, &entries);
+        let mut touched = touched_paths(root, index, &entries);
+        touched.retain(|path| {
+            !is_source_only || !is_large_folder(&root.join(&*String::from_utf8_lossy(path)))
+        });
         if touched.is_empty() {
             return Ok(Vec::new());
         }
@@ -127,7 +140,11 @@ fn edits(
         diff.deltas().filter(|delta| delta.new_file().path_bytes().is_some_and(is_present));
     let edits =
         present.filter_map(|delta| Some((delta.new_file().path()?.to_owned(), delta.status())));
-    Ok(edits.filter(|(path, status)| *status != Delta::Untracked || !is_ours(path)).collect())
+    Ok(edits.filter(|(path, status)| *status != Delta::Untracked || !is_left_out(path)).collect())
+}
+
+fn is_large_folder(path: &Path) -> bool {
+    WalkDir::new(path).follow_root_links(false).into_iter().nth(LARGEST_NEW_FOLDER).is_some()
 }
 
 /// Describes a changed file that is too large to compare line by line.

@@ -13,13 +13,17 @@ use failfirst_engine::history::test_name::{
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::file_roles::{is_named_as_test, stem};
+use super::file_roles::{is_named_as_test, is_test_word, module_name, stem};
 use super::indexed_tree::IndexedTree;
 use super::terms::{self, Term};
 use crate::common::files::file_name;
 
 /// The most files that a test is taken to be in, when its name fits several equally well.
 const MAX_NAMESAKES: usize = 8;
+/// The most files that are compared with a test's name. A name that fits more says too little.
+const MAX_CANDIDATES: usize = 64;
+/// The most segments of a name that are compared with a path.
+const MAX_SEGMENTS: usize = 32;
 
 /// Where a test is in the source code.
 #[derive(Clone)]
@@ -70,19 +74,22 @@ pub fn locate_tests(tree: &IndexedTree<'_>, tests: &[&Test]) -> Vec<Option<Locat
     let locate = |((test, path), names): ((&&Test, PathMatch), Vec<Term>)| {
         let (suite, case) = suite_and_case(test);
         let package = locator.package(suite).filter(|_| !path.is_strong);
-        let declared = names.iter().map(|&name| declaring.of(name)).find(|all| !all.is_empty());
-        let files = match (package, declared) {
-            _ if path.is_strong => locator.closest(path.files, test),
-            (Some(files), _) if case.is_none() => {
-                return Some(Location { files: files.to_vec(), declarations: Vec::new() });
-            }
-            (_, Some(all)) => {
-                let (inside, outside): (Vec<_>, Vec<_>) = (all.iter().map(|one| one.file as usize))
-                    .partition(|file| package.is_some_and(|files| files.contains(file)));
-                locator.closest(if inside.is_empty() { outside } else { inside }, test)
-            }
-            (_, None) => locator.closest(path.files, test),
+        if let Some(files) = package.filter(|_| case.is_none()) {
+            return Some(Location { files: files.to_vec(), declarations: Vec::new() });
+        }
+        let declares = |&file: &usize| names.iter().any(|&name| tree.files[file].parsed.has(name));
+        let among = |files: &[usize]| {
+            Some(files.iter().copied().filter(declares).collect::<Vec<_>>())
+                .filter(|files| !files.is_empty())
         };
+        let anywhere = || {
+            let mut each = names.iter().map(|&name| declaring.of(name));
+            let all = each.find(|all| (1..=MAX_CANDIDATES).contains(&all.len()))?;
+            Some(all.iter().map(|one| one.file as usize).collect())
+        };
+        let declared = || among(package.unwrap_or(&path.files)).or_else(anywhere);
+        let files = if path.is_strong { None } else { declared() };
+        let files = locator.closest(files.unwrap_or(path.files), test);
         let is_whole_file = path.is_whole_file && case.is_none();
         let declarations = if is_whole_file { Vec::new() } else { names };
         (1..=MAX_NAMESAKES).contains(&files.len()).then_some(Location { files, declarations })
@@ -124,7 +131,7 @@ fn segments(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 fn suffix_hashes<'a>(
     segments: impl DoubleEndedIterator<Item = &'a str>,
 ) -> impl Iterator<Item = u64> {
-    segments.rev().scan(0, |hash, segment| {
+    segments.rev().take(MAX_SEGMENTS).scan(0, |hash, segment| {
         *hash = FixedState::default().hash_one((*hash, segment));
         Some(*hash)
     })
@@ -140,6 +147,10 @@ impl PathSuffixes {
             for hash in hashes.skip(segments(stem(path)).count().saturating_sub(1)) {
                 suffixes.entry(hash).or_default().push(file);
             }
+            if module_name(path) != stem(path) {
+                suffix_hashes(segments(folder))
+                    .for_each(|hash| suffixes.entry(hash).or_default().push(file));
+            }
         }
         Self(suffixes)
     }
@@ -154,6 +165,11 @@ impl PathSuffixes {
                 |&file: &usize| tree.path(file).rsplit('.').next() == name.get(end).copied();
             let exact: Vec<_> = files.iter().copied().filter(has_extension).collect();
             let extension = usize::from(!exact.is_empty());
+            if length + extension == 1 && is_test_word(name[end - 1])
+                || files.len() > MAX_CANDIDATES
+            {
+                return None;
+            }
             Some((
                 length + extension,
                 end + extension,
@@ -205,7 +221,7 @@ impl<'a> Locator<'a> {
 
     /// Keeps the files whose paths and identifiers have the most segments of a test's name.
     fn closest(&self, mut files: Vec<usize>, test: &Test) -> Vec<usize> {
-        if files.len() > 1 {
+        if (2..=MAX_CANDIDATES).contains(&files.len()) {
             let name: Vec<_> =
                 test.module.iter().chain([&test.name]).flat_map(|text| segments(text)).collect();
             let shared = |&file: &usize| {

@@ -111,3 +111,30 @@ fn parse_all(repo: &Repo, files: &[&TreeFile]) -> Vec<Option<ParsedFile>> {
     let mut parsed = parsed.into_iter().flatten();
     files.iter().map(|file| parsed.next().flatten().or_else(|| parse(repo, file))).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::declarations::declarations;
+    use super::{ParsedFile, terms};
+
+    const CODE: &str = r#"(def |fn|class |it|describe|TEST|function|[a-cAé_$]{1,3}|#\[|[ \t\r\n]{1,3}|[(){}<>\[\]'"`@=:;,.*-]){0,60}"#;
+
+    proptest! {
+        #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_text_has_its_terms_and_declarations_within_its_lines(text in CODE) {
+            let parsed = ParsedFile::of(&text, true);
+            prop_assert!(terms::identifiers(&text).all(|name| parsed.has(terms::identifier(name))));
+            let lines: Vec<_> = text.split_inclusive('\n').collect();
+            for one in declarations(&text) {
+                let own = lines[one.lines.start as usize - 1..one.lines.end as usize - 1].concat();
+                prop_assert_eq!(own, one.text);
+                prop_assert!(one.text.contains(one.name) && parsed.has(terms::declaration(one.name)));
+            }
+        }
+    }
+}

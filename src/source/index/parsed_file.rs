@@ -66,8 +66,9 @@ fn unpack(entry: &[u8; 4]) -> (Term, u32) {
 
 /// Whether a file has one of Rust's attributes for a test, such as `#[test]` or `#[tokio::test]`.
 fn has_inline_tests(text: &str) -> bool {
-    let mut attributes = memchr::memmem::find_iter(text.as_bytes(), "#[");
-    attributes.any(|at| {
-        text[at..].split([']', '(', '\n']).next().is_some_and(|name| name.ends_with("test"))
-    })
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == ':';
+    let is_test = |at: usize| {
+        text[at + 2..].split(|c| !is_in_name(c)).next().is_some_and(|name| name.ends_with("test"))
+    };
+    memchr::memmem::find_iter(text.as_bytes(), "#[").any(is_test)
 }

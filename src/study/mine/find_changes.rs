@@ -119,7 +119,7 @@ impl ChangeFinder<'_> {
             let refusal =
                 stored.filter(|s| matches!(s, ChangeStatus::Gone | ChangeStatus::TooLarge));
             let is_asked = match stored {
-                Some(ChangeStatus::Inferred) => rechecks,
+                Some(status) if status.is_approximate() => rechecks,
                 Some(status) if status.is_known() => false,
                 _ => rechecks || refusal.is_none(),
             };
@@ -177,7 +177,7 @@ impl ChangeFinder<'_> {
 
     /// Returns the commits to diff for a build, or `None` if its code change is already stored. A
     /// push is diffed again if its base commit has changed, as when earlier builds have been
-    /// harvested since. An inferred change is replaced once the build's own commits are found.
+    /// harvested since. An approximate change is replaced once the build's own commits are found.
     fn pending<'b>(
         &self,
         build: &'b BuildRecord,
@@ -186,7 +186,7 @@ impl ChangeFinder<'_> {
         bases: &mut BaseFinder<'_>,
     ) -> Option<PendingBuild<'b>> {
         let stored = self.stored(build).filter(|stored| stored.file.is_some());
-        let known = stored.filter(|stored| stored.finding != ChangeStatus::Inferred);
+        let known = stored.filter(|stored| !stored.finding.is_approximate());
         if known.is_some_and(|old| old.finding == ChangeStatus::Checkout || build.is_pull_request())
         {
             return None;

@@ -125,7 +125,16 @@ fn untracked_reports_are_not_part_of_the_change() {
     project
         .write("reports/lcov.info", "TN:\nSF:a.c\nDA:1,1\nend_of_record\n")
         .write("coverage.xml", "<coverage/>");
-    assert!(project.assert_starts_with(4, "").contains("the change is 1 file since"));
+    assert!(project.assert_starts_with(4, "--repo .").contains("the change is 1 file since"));
     project.write("shop/rates.xml", "<rates/>");
+    assert!(project.assert_starts_with(4, "--repo .").contains("the change is 2 files since"));
+}
+
+#[test]
+fn with_no_repo_named_only_untracked_source_code_is_part_of_the_change() {
+    let project = Project::new();
+    project.edit_function(4);
+    project.write("shop/rates.xml", "<rates/>").write("shop/new/rates.py", "1");
+    (0..150).for_each(|file| _ = project.write(&format!("env/lib/{file}.py"), "round_price()"));
     assert!(project.assert_starts_with(4, "").contains("the change is 2 files since"));
 }
