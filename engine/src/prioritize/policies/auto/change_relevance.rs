@@ -5,11 +5,14 @@ use crate::history::{Signal, SourceEvidence, TestId};
 
 /// What running a changed line adds to a test's source score.
 const COVERAGE_WEIGHT: f64 = 8.0;
+/// How much the source score still counts where there is coverage. Much of it only guesses at what
+/// a test runs.
+const SOURCE_WEIGHT_WITH_COVERAGE: f64 = 0.5;
 /// How far a test counts as running the change if its coverage cannot tell: it has none, or it runs
 /// a file in which a constant or a signature changed.
 const MAY_RUN_CHANGE: f64 = 0.5;
 /// The share of failures that are taken to have nothing to do with the change, such as flakes.
-const UNRELATED_SHARE: f64 = 0.2;
+const UNRELATED_SHARE: f64 = 0.1;
 
 /// What a build's change says about one test. The default is for an unknown change.
 #[derive(Clone, Copy, Default)]
@@ -19,45 +22,46 @@ pub(super) struct ChangeRelevance {
     pub(super) lift: f64,
     /// Whether the change adds or edits the test's own lines.
     pub(super) is_edited: bool,
-    /// 1 if the test's coverage has a changed line, and 0 if it cannot be affected or no coverage is
-    /// known.
-    pub(super) runs_change: f64,
+    pub(super) coverage: ChangeCoverage,
     /// How close the test's name is to the changed paths, if its source code was not found.
     pub(super) proximity: Option<Proximity>,
+}
+
+/// What coverage says about one test and the change. The default is for no coverage.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ChangeCoverage {
+    /// The number of changed lines that the test runs.
+    pub(super) lines: usize,
+    /// 1 if the test runs a changed line, and 0 if the change cannot affect it.
+    pub(super) runs_change: f64,
 }
 
 impl ChangeRelevance {
     /// Returns the relevance of each of a job's tests, or `None` if nothing is known of the change.
     pub(super) fn of_each(tests: &[TestId], context: BuildContext<'_>) -> Option<Vec<Self>> {
-        let runs_change = runs_change(tests, context);
-        if context.change.is_none() && context.source_evidence.is_none() && runs_change.is_none() {
+        let coverage = ChangeCoverage::of_each(tests, context);
+        if context.change.is_none() && context.source_evidence.is_none() && coverage.is_none() {
             return None;
         }
         let evidence: Vec<_> = tests.iter().map(|&test| context.evidence_for(test)).collect();
         let by_name = context.change.filter(|_| evidence.contains(&None));
         let by_name = by_name.map(|change| Proximity::of_each(tests, change, context.tokens));
-        let runs_change = |index: usize| runs_change.as_ref().map_or(0.0, |each| each[index]);
 
         let mut odds = source_odds(&evidence);
-        for (index, odds) in odds.iter_mut().enumerate() {
-            *odds *= (COVERAGE_WEIGHT * runs_change(index)).exp();
+        for (odds, own) in odds.iter_mut().zip(coverage.iter().flatten()) {
+            let by_coverage = (COVERAGE_WEIGHT * own.runs_change).exp() * own.lines.max(1) as f64;
+            *odds = odds.powf(SOURCE_WEIGHT_WITH_COVERAGE) * by_coverage;
         }
         let mean = odds.iter().sum::<f64>() / odds.len() as f64;
         let relevance = |index: usize| Self {
-            // Tests that all have the same odds get exactly 0.
             lift: ((1.0 - UNRELATED_SHARE) * (odds[index] / mean - 1.0)).ln_1p(),
             is_edited: evidence[index].is_some_and(|own| own.get(Signal::Edited) > 0.0),
-            runs_change: runs_change(index),
+            coverage: coverage.as_ref().map(|each| each[index]).unwrap_or_default(),
             proximity: by_name
                 .as_ref()
                 .and_then(|each| each[index].filter(|_| evidence[index].is_none())),
         };
         Some((0..tests.len()).map(relevance).collect())
-    }
-
-    /// Whether coverage shows that the test runs a changed line.
-    pub(super) fn runs_changed_line(self) -> bool {
-        self.runs_change > MAY_RUN_CHANGE
     }
 }
 
@@ -70,19 +74,23 @@ fn source_odds(evidence: &[Option<&SourceEvidence>]) -> Vec<f64> {
     odds.into_iter().map(|own| own.unwrap_or(mean)).collect()
 }
 
-/// Returns how far each test runs the change, or `None` if coverage shows no test that may.
-fn runs_change(tests: &[TestId], context: BuildContext<'_>) -> Option<Vec<f64>> {
-    let handle = context.coverage?;
-    let change = handle.change?;
-    let matched = handle.fetch()?;
-    let code = matched.changed_code(change);
-    let changed = code.changed_lines();
-    let affected = code.affected_lines();
-    let share = |&test: &TestId| match matched.lines(test) {
-        lines if lines.intersects(&changed) => 1.0,
-        lines if lines.intersects(&affected) || !matched.has_test(test) => MAY_RUN_CHANGE,
-        _ => 0.0,
-    };
-    let is_covered = tests.iter().any(|&test| matched.lines(test).intersects(&affected));
-    is_covered.then(|| tests.iter().map(share).collect())
+impl ChangeCoverage {
+    /// Returns each test's coverage of the change, or `None` if coverage shows no test that the
+    /// change may affect.
+    fn of_each(tests: &[TestId], context: BuildContext<'_>) -> Option<Vec<Self>> {
+        let handle = context.coverage?;
+        let change = handle.change?;
+        let matched = handle.fetch()?;
+        let code = matched.changed_code(change);
+        let changed = code.changed_lines();
+        let affected = code.affected_lines();
+        let is_affected = |test: TestId| matched.lines(test).intersects(&affected);
+        let of_test = |&test: &TestId| {
+            let lines = matched.lines(test).count_within(&changed);
+            let may_run = || is_affected(test) || !matched.has_test(test);
+            let runs_change = if lines > 0 { 1.0 } else { MAY_RUN_CHANGE * f64::from(may_run()) };
+            Self { lines, runs_change }
+        };
+        tests.iter().copied().any(is_affected).then(|| tests.iter().map(of_test).collect())
+    }
 }

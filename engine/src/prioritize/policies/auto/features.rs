@@ -66,7 +66,8 @@ impl TestContext {
     /// suits all.
     pub(super) fn features(&self) -> Features {
         let Self { own, anywhere, builds_since, failing_on_branch, change, .. } = self;
-        let by_change = [change.lift / 2.0, f64::from(change.is_edited), change.runs_change];
+        let by_change =
+            [change.lift / 2.0, f64::from(change.is_edited), change.coverage.runs_change];
         if own.runs == 0 {
             let mut features = Features::default();
             features[..2].copy_from_slice(&[1.0, f64::from(self.is_new() && !self.is_first_build)]);
@@ -112,7 +113,7 @@ impl TestContext {
     /// Describes the main facts behind the test's chance of failing.
     pub(super) fn reason(&self) -> String {
         let change = match self.change.proximity.filter(|near| near.distance == Some(0)) {
-            _ if self.change.runs_changed_line() => "; runs a changed line",
+            _ if self.change.coverage.lines > 0 => "; runs a changed line",
             _ if self.is_new() || self.own.failed => "",
             Some(near) if near.is_own_file_changed => "; its file changed",
             Some(_) => "; named after a changed file",
