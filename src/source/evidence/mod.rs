@@ -51,13 +51,16 @@ impl SourceIndex {
         let &Comparison { repo, base, tree, change } = comparison;
         let co_change = CoChange::new(&self.recent_commits(repo, base), change);
         let tree = &self.read_tree(repo, tree)?;
-        let changed = &ChangedText::of(comparison);
-        let matcher = &TextMatcher::new(tree, changed.all_terms());
         let mut locations = Vec::new();
-        let files = rayon::in_place_scope(|scope| {
+        let mut dependence = Vec::new();
+        let changed = &rayon::in_place_scope(|scope| {
             scope.spawn(|_| locations = locate_tests(tree, tests));
-            ScoredFiles::new(comparison, tree, changed, matcher, co_change)
+            scope.spawn(|_| dependence = references::dependence(tree, change));
+            ChangedText::of(comparison)
         });
+        let located = locations.iter().flatten().flat_map(|location| &location.files).copied();
+        let matcher = &TextMatcher::new(tree, changed.all_terms(), &located.collect());
+        let files = ScoredFiles::new(comparison, tree, changed, matcher, dependence, co_change);
         let of_test = |Location { files: own, declarations }| {
             let each = own.into_iter().map(|file| files.of_test(file, &declarations));
             each.reduce(TestEvidence::with)

@@ -29,8 +29,8 @@ pub(super) fn dependence<'a>(tree: &'a IndexedTree<'_>, change: &'a Change) -> V
     let mut reached: Vec<_> =
         paths.filter(|path| Content::of(path) != Content::Other).map(|path| (path, 1.0)).collect();
     for step in 1..=MAX_STEPS {
-        let users =
-            tree.search(reached.iter().map(|(path, _)| terms::identifier(module_name(path))));
+        let users = tree
+            .search(reached.iter().map(|(path, _)| terms::identifier(module_name(path))), |_| true);
         let mut flows = vec![0.0; found.len()];
         for (path, flow) in reached {
             let name = module_name(path);

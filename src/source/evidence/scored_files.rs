@@ -12,7 +12,7 @@ use super::changed_text::ChangedText;
 use super::co_change::CoChange;
 use super::file_names::NameMatcher;
 use super::reason::{Links, reason};
-use super::references::{Dependence, dependence};
+use super::references::Dependence;
 use super::text_match::{FOR_CODE, TextMatcher, USUAL};
 use super::{Comparison, TestEvidence};
 use crate::common::parallel;
@@ -52,6 +52,7 @@ impl<'a> ScoredFiles<'a> {
         tree: &'a IndexedTree<'a>,
         changed: &'a ChangedText,
         matcher: &'a TextMatcher,
+        dependence: Vec<Dependence<'a>>,
         co_change: CoChange,
     ) -> Self {
         // A changed file matches itself far better than any other does, so it sets no standard.
@@ -62,7 +63,6 @@ impl<'a> ScoredFiles<'a> {
             scores.iter_mut().for_each(|score| *score /= best);
             scores
         };
-        let dependence = dependence(tree, change);
         let flows = dependence.iter().map(|file| file.flow).collect();
         let mut shares = vec![
             (Signal::Bm25, of_best(matcher.scores(&changed.diff, USUAL), WEAK_SCORE)),
@@ -97,7 +97,7 @@ impl<'a> ScoredFiles<'a> {
         let best_cases = best.iter().filter_map(|file| Some(cases.get(file)?.best));
         let best_case =
             best_cases.fold(CaseMatch::default(), |one, other| case_matcher.best_of(one, other));
-        let names = NameMatcher::new(tree, change);
+        let names = NameMatcher::new(tree, change, changed);
         Self {
             tree,
             change,
@@ -139,7 +139,8 @@ impl<'a> ScoredFiles<'a> {
         let edit = self.change.file(path);
         let (function, rarity) = self.function(self.calls[file]);
         let reference = self.dependence[file].nearest;
-        let (namesake, likeness) = self.names.likest(path).unzip();
+        let name = self.names.match_file(path);
+        let (namesake, likeness) = name.likest.unzip();
         let best_case = self.cases.get(&file).map(|cases| cases.best).unwrap_or_default();
 
         let mut evidence = SourceEvidence::default();
@@ -148,7 +149,7 @@ impl<'a> ScoredFiles<'a> {
             (Signal::Calls, rarity),
             (Signal::Closeness, reference.map_or(0.0, |(steps, _)| f64::from(steps).recip())),
             (Signal::NameLikeness, likeness.unwrap_or(0.0)),
-            (Signal::NameInChange, self.names.share_in(path, self.changed)),
+            (Signal::NameInChange, name.share_in_change),
             (Signal::BestCaseName, best_case.name / (self.best_case.name + WEAK_SCORE)),
             (Signal::CoChange, self.co_change.share(path)),
             (Signal::FileEdited, edit.is_some().into()),

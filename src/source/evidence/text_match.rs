@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashSet;
+
 use super::changed_text::Query;
 use crate::source::index::terms::Term;
 use crate::source::index::{IndexedTree, Posting, Postings};
@@ -30,20 +32,26 @@ pub(super) struct TextMatcher {
 }
 
 impl TextMatcher {
-    pub(super) fn new(tree: &IndexedTree<'_>, terms: impl Iterator<Item = Term>) -> Self {
+    /// Only the test files, and the `others`, get scores.
+    pub(super) fn new(
+        tree: &IndexedTree<'_>,
+        terms: impl Iterator<Item = Term>,
+        others: &HashSet<usize>,
+    ) -> Self {
         let length = |file: usize| f64::from(tree.files[file].parsed.length);
         let mean = (tree.test_files().map(length).sum::<f64>() + 1.0)
             / (tree.test_files().count() as f64).max(1.0);
         let relative = |file| 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(file) / mean;
         Self {
-            postings: tree.search(terms),
+            postings: tree
+                .search(terms, |file| tree.files[file].parsed.has_tests || others.contains(&file)),
             lengths: (0..tree.files.len()).map(relative).collect(),
         }
     }
 
     /// Returns a term's inverse document frequency.
     pub(super) fn rarity(&self, term: Term) -> f64 {
-        self.rarity_in(self.postings.of(term).len())
+        self.rarity_in(self.postings.count(term))
     }
 
     /// Returns a term's rarity as a share of that of a term in just one file.
@@ -58,7 +66,7 @@ impl TextMatcher {
     /// Returns, for each file, the rarest of these terms that it has.
     pub(super) fn rarest_in_each(&self, terms: impl Iterator<Item = Term>) -> Vec<Option<Term>> {
         let mut terms: Vec<_> = terms.collect();
-        terms.sort_by_key(|&term| Reverse(self.postings.of(term).len()));
+        terms.sort_by_key(|&term| Reverse(self.postings.count(term)));
         let mut rarest = vec![None; self.lengths.len()];
         for term in terms {
             self.postings

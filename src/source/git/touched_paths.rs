@@ -18,16 +18,16 @@ type Folder<'a> = HashMap<&'a [u8], Option<&'a IndexEntry>>;
 pub(super) fn touched_paths(root: &Path, index: &Index, entries: &[IndexEntry]) -> Vec<Vec<u8>> {
     let mut folders: HashMap<&[u8], Folder<'_>> = HashMap::default();
     folders.entry(b"").or_default().insert(b".git", None);
-    for entry in entries {
-        let mut path = &entry.path[..];
-        let mut tracked = Some(entry);
-        while !path.is_empty() {
-            let (folder, name) =
-                path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1));
-            if folders.entry(folder).or_default().insert(name, tracked.take()).is_some() {
-                break;
-            }
-            path = folder.strip_suffix(b"/").unwrap_or_default();
+    for same in entries.chunk_by(|one, next| split(&one.path).0 == split(&next.path).0) {
+        let mut folder = split(&same[0].path).0;
+        folders
+            .entry(folder)
+            .or_default()
+            .extend(same.iter().map(|entry| (split(&entry.path).1, Some(entry))));
+        while let Some((parent, name)) = folder.strip_suffix(b"/").map(split)
+            && folders.entry(parent).or_default().insert(name, None).is_none()
+        {
+            folder = parent;
         }
     }
     let written = index.path().and_then(|path| fs::metadata(path).ok());
@@ -52,6 +52,11 @@ pub(super) fn touched_paths(root: &Path, index: &Index, entries: &[IndexEntry]) 
         paths
     };
     parallel::map(folders, search).concat()
+}
+
+/// Splits a path into its folder, with the last slash, and its name.
+fn split(path: &[u8]) -> (&[u8], &[u8]) {
+    path.split_at(memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1))
 }
 
 /// Whether a file has the size and times that the index records. If it is no older than the index,

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 
 use super::parsed_file::ParsedFile;
-use super::terms::Term;
+use super::terms::{self, Term};
 use crate::common::parallel;
 use crate::source::git::TreeFile;
 
 /// The number of slots in the filter that spares most terms a look-up.
 const FILTER_SIZE: usize = 1 << 15;
-/// The number of files that one thread searches at a time.
-const FILES_PER_PART: usize = 2048;
+/// The number of parts that a search is divided into, among threads.
+const PARTS: usize = 8;
 
 /// The source files of one tree. A file is known by its index in `files`.
 pub struct IndexedTree<'a> {
@@ -31,11 +31,28 @@ pub struct Posting {
 
 /// The files that have each of some terms.
 #[derive(Default)]
-pub struct Postings(HashMap<Term, Vec<Posting>>);
+pub struct Postings {
+    /// Each term's index in `lists`.
+    indexes: HashMap<Term, usize>,
+    lists: Vec<PostingList>,
+}
+
+#[derive(Clone, Default)]
+struct PostingList {
+    /// The number of files that have the term, listed or not.
+    files: usize,
+    listed: Vec<Posting>,
+}
 
 impl Postings {
+    /// Returns the files that have a term, among those that the search was to list.
     pub fn of(&self, term: Term) -> &[Posting] {
-        self.0.get(&term).map_or(&[], Vec::as_slice)
+        self.indexes.get(&term).map_or(&[], |&index| &self.lists[index].listed)
+    }
+
+    /// Counts all the files that have a term.
+    pub fn count(&self, term: Term) -> usize {
+        self.indexes.get(&term).map_or(0, |&index| self.lists[index].files)
     }
 }
 
@@ -49,29 +66,46 @@ impl IndexedTree<'_> {
         (0..self.files.len()).filter(|&file| self.files[file].parsed.has_tests)
     }
 
-    /// Finds the files that have these terms, in one pass over all files.
-    pub fn search(&self, terms: impl IntoIterator<Item = Term>) -> Postings {
-        let mut found: HashMap<_, _> = terms.into_iter().map(|term| (term, Vec::new())).collect();
-        if found.is_empty() {
+    /// Counts the files that have each of these terms, and lists those for which `is_listed`, in one
+    /// pass over all files.
+    pub fn search(
+        &self,
+        terms: impl IntoIterator<Item = Term>,
+        is_listed: impl Fn(usize) -> bool + Sync,
+    ) -> Postings {
+        let indexes: HashMap<_, _> =
+            terms::distinct(terms.into_iter()).into_iter().zip(0..).collect();
+        if indexes.is_empty() {
             return Postings::default();
         }
         let mut filter = [false; FILTER_SIZE];
-        found.keys().for_each(|&term| filter[term as usize % FILTER_SIZE] = true);
-        let search_part = |(files, first): (&[SourceFile<'_>], u32)| {
-            let mut hits = Vec::new();
-            for (SourceFile { parsed, .. }, file) in files.iter().zip(first..) {
-                for (term, count) in parsed.terms() {
-                    if filter[term as usize % FILTER_SIZE] {
-                        hits.push((term, Posting { file, count }));
+        indexes.keys().for_each(|&term| filter[term as usize % FILTER_SIZE] = true);
+        let search_part = |part: usize| {
+            let mut lists = vec![PostingList::default(); indexes.len()];
+            for file in part * self.files.len() / PARTS..(part + 1) * self.files.len() / PARTS {
+                let is_listed = is_listed(file);
+                for (term, count) in self.files[file].parsed.terms() {
+                    if filter[term as usize % FILTER_SIZE]
+                        && let Some(&index) = indexes.get(&term)
+                    {
+                        let list: &mut PostingList = &mut lists[index];
+                        list.files += 1;
+                        list.listed
+                            .extend(is_listed.then_some(Posting { file: file as u32, count }));
                     }
                 }
             }
-            hits
+            lists
         };
-        let parts = self.files.chunks(FILES_PER_PART).zip((0..).step_by(FILES_PER_PART));
-        for (term, posting) in parallel::map(parts, search_part).into_iter().flatten() {
-            found.entry(term).and_modify(|postings| postings.push(posting));
-        }
-        Postings(found)
+        let join = |mut all: Vec<PostingList>, next: Vec<PostingList>| {
+            for (list, more) in all.iter_mut().zip(next) {
+                list.files += more.files;
+                list.listed.extend(more.listed);
+            }
+            all
+        };
+        let lists =
+            parallel::map(0..PARTS, search_part).into_iter().reduce(join).unwrap_or_default();
+        Postings { indexes, lists }
     }
 }

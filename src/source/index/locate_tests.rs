@@ -24,6 +24,8 @@ const MAX_NAMESAKES: usize = 8;
 const MAX_CANDIDATES: usize = 64;
 /// The most segments of a name that are compared with a path.
 const MAX_SEGMENTS: usize = 32;
+/// The most segments in a file's own name, as `cart.total.spec` has three.
+const MAX_NAME_SEGMENTS: usize = 5;
 
 /// Where a test is in the source code.
 #[derive(Clone)]
@@ -69,7 +71,7 @@ pub fn locate_tests(tree: &IndexedTree<'_>, tests: &[&Test]) -> Vec<Option<Locat
     let paths: Vec<PathMatch> = tests.iter().map(by_path).collect();
     let names: Vec<_> = tests.iter().map(|test| declared_names(test)).collect();
     let unsure = paths.iter().zip(&names).filter(|(path, _)| !path.is_strong);
-    let declaring = tree.search(unsure.flat_map(|(_, names)| names.iter().copied()));
+    let declaring = tree.search(unsure.flat_map(|(_, names)| names.iter().copied()), |_| true);
 
     let locate = |((test, path), names): ((&&Test, PathMatch), Vec<Term>)| {
         let (suite, case) = suite_and_case(test);
@@ -159,8 +161,11 @@ impl PathSuffixes {
     fn longest_match(&self, tree: &IndexedTree<'_>, name: &[&str]) -> PathMatch {
         let ending_at = |end: usize| {
             let hashes = suffix_hashes(name[..end].iter().copied()).zip(1..);
+            let each = hashes.map(|(hash, length)| (self.0.get(&hash), length));
+            let each =
+                each.take_while(|&(files, length)| files.is_some() || length < MAX_NAME_SEGMENTS);
             let (files, length) =
-                hashes.filter_map(|(hash, length)| Some((self.0.get(&hash)?, length))).last()?;
+                each.filter_map(|(files, length)| Some((files?, length))).last()?;
             let has_extension =
                 |&file: &usize| tree.path(file).rsplit('.').next() == name.get(end).copied();
             let exact: Vec<_> = files.iter().copied().filter(has_extension).collect();
