@@ -59,7 +59,7 @@ impl SourceIndex {
             ChangedText::of(comparison)
         });
         let located = locations.iter().flatten().flat_map(|location| &location.files).copied();
-        let matcher = &TextMatcher::new(tree, changed.all_terms(), &located.collect());
+        let matcher = &TextMatcher::new(tree, changed.all_terms(), located);
         let files = ScoredFiles::new(comparison, tree, changed, matcher, dependence, co_change);
         let of_test = |Location { files: own, declarations }| {
             let each = own.into_iter().map(|file| files.of_test(file, &declarations));

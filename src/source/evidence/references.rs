@@ -29,20 +29,16 @@ pub(super) fn dependence<'a>(tree: &'a IndexedTree<'_>, change: &'a Change) -> V
     let mut reached: Vec<_> =
         paths.filter(|path| Content::of(path) != Content::Other).map(|path| (path, 1.0)).collect();
     for step in 1..=MAX_STEPS {
-        let users = tree
-            .search(reached.iter().map(|(path, _)| terms::identifier(module_name(path))), |_| true);
         let mut flows = vec![0.0; found.len()];
         for (path, flow) in reached {
             let name = module_name(path);
-            let others = users
-                .of(terms::identifier(name))
-                .iter()
-                .filter(|user| tree.path(user.file as usize) != path);
+            let mut users = tree.postings(terms::identifier(name));
+            users.retain(|user| tree.path(user.file) != path);
             let weight = |user: &Posting| f64::from(user.count).ln_1p();
-            let total: f64 = others.clone().map(weight).sum();
-            for user in others {
-                flows[user.file as usize] += flow * weight(user) / total;
-                found[user.file as usize].nearest.get_or_insert((step, name));
+            let total: f64 = users.iter().map(weight).sum();
+            for user in &users {
+                flows[user.file] += flow * weight(user) / total;
+                found[user.file].nearest.get_or_insert((step, name));
             }
         }
         found.iter_mut().zip(&flows).for_each(|(file, flow)| file.flow += flow);

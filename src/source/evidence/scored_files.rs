@@ -86,7 +86,7 @@ impl<'a> ScoredFiles<'a> {
         let best: Vec<_> = best.map(|(_, file)| file).collect();
         let case_matcher = CaseMatcher::new(changed, matcher);
         let read =
-            |&file: &usize| Some((file, repo.text(&tree.files[file].file, LARGEST_SOURCE).ok()?));
+            |&file: &usize| Some((file, repo.text(&tree.files[file].0, LARGEST_SOURCE).ok()?));
         let match_file = |(file, text): (usize, String)| {
             (file, case_matcher.match_file(&text, &edited_lines(change, tree.path(file))))
         };

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::changed_text::Query;
-use crate::source::index::terms::Term;
-use crate::source::index::{IndexedTree, Posting, Postings};
+use crate::common::parallel;
+use crate::source::index::terms::{self, Term};
+use crate::source::index::{IndexedTree, Posting};
 
 /// How far a file's length offsets its counts, which is BM25's `b`.
 const LENGTH_WEIGHT: f64 = 0.75;
@@ -24,34 +25,54 @@ pub(super) const USUAL: Constants = Constants { saturation: 1.2, rarity_power: 1
 /// These favour rare and repeated words, since most of a change's words are the language's own.
 pub(super) const FOR_CODE: Constants = Constants { saturation: 3.0, rarity_power: 2 };
 
-/// Scores a tree's files against any of the terms that it was made for.
+/// Scores a tree's test files against any of the terms that it was made for.
 pub(super) struct TextMatcher {
-    postings: Postings,
+    terms: HashMap<Term, Occurrences>,
     /// Each file's length over that of the mean test file, weighted by [`LENGTH_WEIGHT`].
     lengths: Vec<f64>,
 }
 
+/// Where a term occurs.
+#[derive(Default)]
+struct Occurrences {
+    /// The number of the tree's files that have it.
+    files: usize,
+    /// Those of them that are scored, and how often each has it.
+    scored: Vec<(u32, f32)>,
+}
+
 impl TextMatcher {
-    /// Only the test files, and the `others`, get scores.
+    /// Looks up terms in a tree. Only the test files, and the `others`, are scored.
     pub(super) fn new(
         tree: &IndexedTree<'_>,
         terms: impl Iterator<Item = Term>,
-        others: &HashSet<usize>,
+        others: impl Iterator<Item = usize>,
     ) -> Self {
-        let length = |file: usize| f64::from(tree.files[file].parsed.length);
+        let mut is_scored = vec![false; tree.files.len()];
+        tree.test_files().chain(others).for_each(|file| is_scored[file] = true);
+        let look_up = |term: Term| {
+            let mut found = Occurrences::default();
+            tree.unsorted_postings(term).for_each(|Posting { file, count }| {
+                found.files += 1;
+                if is_scored[file] {
+                    found.scored.push((file as u32, count as f32));
+                }
+            });
+            (term, found)
+        };
+        let length = |file: usize| f64::from(tree.facts(file).length);
         let mean = (tree.test_files().map(length).sum::<f64>() + 1.0)
             / (tree.test_files().count() as f64).max(1.0);
         let relative = |file| 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * length(file) / mean;
         Self {
-            postings: tree
-                .search(terms, |file| tree.files[file].parsed.has_tests || others.contains(&file)),
+            terms: parallel::map(terms::distinct(terms), look_up).into_iter().collect(),
             lengths: (0..tree.files.len()).map(relative).collect(),
         }
     }
 
     /// Returns a term's inverse document frequency.
     pub(super) fn rarity(&self, term: Term) -> f64 {
-        self.rarity_in(self.postings.count(term))
+        self.rarity_in(self.terms[&term].files)
     }
 
     /// Returns a term's rarity as a share of that of a term in just one file.
@@ -66,24 +87,27 @@ impl TextMatcher {
     /// Returns, for each file, the rarest of these terms that it has.
     pub(super) fn rarest_in_each(&self, terms: impl Iterator<Item = Term>) -> Vec<Option<Term>> {
         let mut terms: Vec<_> = terms.collect();
-        terms.sort_by_key(|&term| Reverse(self.postings.count(term)));
+        terms.sort_by_key(|term| Reverse(self.terms[term].files));
         let mut rarest = vec![None; self.lengths.len()];
         for term in terms {
-            self.postings
-                .of(term)
+            self.terms[&term]
+                .scored
                 .iter()
-                .for_each(|posting| rarest[posting.file as usize] = Some(term));
+                .for_each(|&(file, _)| rarest[file as usize] = Some(term));
         }
         rarest
     }
 
     /// Returns each file's score.
-    pub(super) fn scores(&self, query: &Query, constants: Constants) -> Vec<f64> {
-        let Constants { saturation, rarity_power } = constants;
+    pub(super) fn scores(
+        &self,
+        query: &Query,
+        Constants { saturation, rarity_power }: Constants,
+    ) -> Vec<f64> {
         let mut scores = vec![0.0; self.lengths.len()];
         for &term in query {
             let weight = self.rarity(term).powi(rarity_power) * (saturation + 1.0);
-            for &Posting { file, count } in self.postings.of(term) {
+            for &(file, count) in &self.terms[&term].scored {
                 let count = f64::from(count);
                 scores[file as usize] +=
                     weight * count / (count + saturation * self.lengths[file as usize]);

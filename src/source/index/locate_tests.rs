@@ -28,7 +28,6 @@ const MAX_SEGMENTS: usize = 32;
 const MAX_NAME_SEGMENTS: usize = 5;
 
 /// Where a test is in the source code.
-#[derive(Clone)]
 pub struct Location {
     /// The test's file, as an index into the tree. A Go package has several, and so has a name that
     /// fits more than one.
@@ -38,7 +37,7 @@ pub struct Location {
 }
 
 /// The files whose paths best fit a name.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct PathMatch {
     files: Vec<usize>,
     /// Whether so much of the name fits that it can hardly be chance.
@@ -62,41 +61,13 @@ struct Locator<'a> {
 pub fn locate_tests(tree: &IndexedTree<'_>, tests: &[&Test]) -> Vec<Option<Location>> {
     let locator = Locator::new(tree);
     let mut by_suite = HashMap::default();
-    let by_path = |test: &&'_ Test| {
-        let (suite, _) = suite_and_case(test);
-        let module = test.module.as_deref();
-        let key = FixedState::default().hash_one((module, suite));
-        by_suite.entry(key).or_insert_with(|| locator.match_path(module, suite)).clone()
+    let locate = |&test| {
+        let test: &Test = test;
+        let key @ (module, suite) = (test.module.as_deref(), suite_and_case(test).0);
+        locator
+            .locate(test, by_suite.entry(key).or_insert_with(|| locator.match_path(module, suite)))
     };
-    let paths: Vec<PathMatch> = tests.iter().map(by_path).collect();
-    let names: Vec<_> = tests.iter().map(|test| declared_names(test)).collect();
-    let unsure = paths.iter().zip(&names).filter(|(path, _)| !path.is_strong);
-    let declaring = tree.search(unsure.flat_map(|(_, names)| names.iter().copied()), |_| true);
-
-    let locate = |((test, path), names): ((&&Test, PathMatch), Vec<Term>)| {
-        let (suite, case) = suite_and_case(test);
-        let package = locator.package(suite).filter(|_| !path.is_strong);
-        if let Some(files) = package.filter(|_| case.is_none()) {
-            return Some(Location { files: files.to_vec(), declarations: Vec::new() });
-        }
-        let declares = |&file: &usize| names.iter().any(|&name| tree.files[file].parsed.has(name));
-        let among = |files: &[usize]| {
-            Some(files.iter().copied().filter(declares).collect::<Vec<_>>())
-                .filter(|files| !files.is_empty())
-        };
-        let anywhere = || {
-            let mut each = names.iter().map(|&name| declaring.of(name));
-            let all = each.find(|all| (1..=MAX_CANDIDATES).contains(&all.len()))?;
-            Some(all.iter().map(|one| one.file as usize).collect())
-        };
-        let declared = || among(package.unwrap_or(&path.files)).or_else(anywhere);
-        let files = if path.is_strong { None } else { declared() };
-        let files = locator.closest(files.unwrap_or(path.files), test);
-        let is_whole_file = path.is_whole_file && case.is_none();
-        let declarations = if is_whole_file { Vec::new() } else { names };
-        (1..=MAX_NAMESAKES).contains(&files.len()).then_some(Location { files, declarations })
-    };
-    tests.iter().zip(paths).zip(names).map(locate).collect()
+    tests.iter().map(locate).collect()
 }
 
 /// Returns a test's suite, or else its whole name, and its case if it has one.
@@ -224,22 +195,66 @@ impl<'a> Locator<'a> {
         files.filter(|_| is_go_package(suite) && !suite.contains(' ')).map(Vec::as_slice)
     }
 
-    /// Keeps the files whose paths and identifiers have the most segments of a test's name.
-    fn closest(&self, mut files: Vec<usize>, test: &Test) -> Vec<usize> {
-        if (2..=MAX_CANDIDATES).contains(&files.len()) {
-            let name: Vec<_> =
-                test.module.iter().chain([&test.name]).flat_map(|text| segments(text)).collect();
-            let shared = |&file: &usize| {
-                let in_path =
-                    segments(self.tree.path(file)).filter(|segment| name.contains(segment));
-                let in_code = name
-                    .iter()
-                    .filter(|segment| self.tree.files[file].parsed.has(terms::identifier(segment)));
-                (in_path.count(), in_code.count())
-            };
-            let most = files.iter().map(shared).max();
-            files.retain(|file| Some(shared(file)) == most);
+    /// Finds a test, given the files that its suite is named after.
+    fn locate(&self, test: &Test, path: &PathMatch) -> Option<Location> {
+        let (suite, case) = suite_and_case(test);
+        let package = self.package(suite).filter(|_| !path.is_strong);
+        if let Some(files) = package.filter(|_| case.is_none()) {
+            return Some(Location { files: files.to_vec(), declarations: Vec::new() });
         }
+        let is_whole_file = path.is_whole_file && case.is_none();
+        let names = if is_whole_file && path.is_strong { Vec::new() } else { declared_names(test) };
+        let declaring = if path.is_strong {
+            None
+        } else {
+            self.declaring(&names, package.unwrap_or(&path.files))
+        };
+        let files = self.closest(declaring.unwrap_or_else(|| path.files.clone()), test);
+        let declarations = if is_whole_file { Vec::new() } else { names };
+        (1..=MAX_NAMESAKES).contains(&files.len()).then_some(Location { files, declarations })
+    }
+
+    /// Returns the files that declare the first of `names` that any does: among `likely`, which is
+    /// sorted, or else among all files.
+    fn declaring(&self, names: &[Term], likely: &[usize]) -> Option<Vec<usize>> {
+        let first_among = |is_among: &dyn Fn(&usize) -> bool| {
+            let files =
+                |&name| self.tree.unsorted_postings(name).map(|one| one.file).filter(is_among);
+            let mut each =
+                names.iter().map(|name| files(name).take(MAX_CANDIDATES + 1).collect::<Vec<_>>());
+            each.find(|files| (1..=MAX_CANDIDATES).contains(&files.len()))
+        };
+        let mut files = first_among(&|file| likely.binary_search(file).is_ok())
+            .or_else(|| first_among(&|_| true))?;
+        files.sort_unstable();
+        Some(files)
+    }
+
+    /// Keeps the files whose paths have the most segments of a test's name. Of several, it keeps those
+    /// whose identifiers have the most.
+    fn closest(&self, mut files: Vec<usize>, test: &Test) -> Vec<usize> {
+        if files.len() < 2 {
+            return files;
+        }
+        let texts = test.module.as_deref().into_iter().chain([split_arguments(&test.name).0]);
+        let name: Vec<_> = texts.flat_map(segments).collect();
+        let shared = |&file: &usize| {
+            segments(self.tree.path(file)).filter(|segment| name.contains(segment)).count()
+        };
+        let most = files.iter().map(shared).max();
+        files.retain(|file| Some(shared(file)) == most);
+        let words =
+            name.iter().filter(|_| files.len() > 1).map(|segment| terms::identifier(segment));
+        let mut counts = vec![0; files.len()];
+        for posting in words.flat_map(|word| self.tree.unsorted_postings(word)) {
+            files.binary_search(&posting.file).into_iter().for_each(|index| counts[index] += 1);
+        }
+        let most = counts.iter().max();
         files
+            .into_iter()
+            .zip(&counts)
+            .filter(|&(_, count)| Some(count) == most)
+            .map(|(file, _)| file)
+            .collect()
     }
 }

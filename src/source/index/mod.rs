@@ -8,56 +8,67 @@ pub mod declarations;
 pub mod file_roles;
 mod indexed_tree;
 mod locate_tests;
-mod memo_table;
 mod parsed_file;
+mod recent_commits;
+mod segment;
 pub mod terms;
 
-pub use indexed_tree::{IndexedTree, Posting, Postings};
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
+pub use indexed_tree::IndexedTree;
 pub use locate_tests::{Location, locate_tests};
+pub use segment::Posting;
 
 use super::git::{Commit, Error, Repo, Tree, TreeFile};
 use crate::common::parallel;
 use crate::store::Cache;
 use file_roles::{Content, is_skipped_folder, is_test_path};
-use indexed_tree::SourceFile;
-use memo_table::MemoTable;
 use parsed_file::ParsedFile;
+use recent_commits::RecentCommits;
+use segment::{FileKey, Segment, SegmentBuilder};
 use terms::Term;
 
 /// The size in bytes above which a file is taken to be generated, and is not read.
 pub const LARGEST_SOURCE: usize = 1 << 20;
 /// The fewest files that are worth opening the repository again for, on another thread.
 const FILES_PER_THREAD: usize = 256;
-/// How many of a commit's latest ancestors are searched for files that change together.
-const RECENT_COMMITS: usize = 300;
-/// The most files that a commit may change and still show that they belong together.
-const LARGEST_COMMIT: usize = 30;
-
-/// The first bytes of a git object's id, which are enough to tell a repository's objects apart.
-type ObjectKey = [u8; 12];
+/// How many times more files the large segment has, at least, than the small one.
+const SEGMENT_RATIO: usize = 32;
+const SEGMENT_NAMES: [&str; 2] = ["large", "small"];
+const COMMITS_NAME: &str = "commits";
 
 /// The parsed files and commits of a repository.
 pub struct SourceIndex {
-    /// The files, by their content and by whether their path is like a test's.
-    files: MemoTable<(ObjectKey, bool), ParsedFile>,
-    /// The [terms](terms::identifier) of the paths that each commit changed.
-    commits: MemoTable<ObjectKey, Vec<Term>>,
+    /// A large segment, and a small one with the files that were parsed since. Most builds rewrite
+    /// only the small one.
+    segments: [Segment; 2],
+    /// Whether each segment differs from the cache's.
+    is_unsaved: [bool; 2],
+    commits: RecentCommits,
+    cache: Option<Cache>,
 }
 
 impl SourceIndex {
-    /// Loads the index from a store's cache, or else starts an empty one.
+    /// Loads the index from a store's cache, or else starts an empty one. What is missing or damaged
+    /// there is parsed again.
     pub fn load(cache: Option<&Cache>) -> Self {
-        let table = |name: &str| cache.map(|cache| cache.within(name));
-        Self {
-            files: MemoTable::load(table("source-files")),
-            commits: MemoTable::load(table("source-commits")),
-        }
+        let cache = cache.map(|cache| cache.within("source-index"));
+        let segments =
+            SEGMENT_NAMES.map(|name| cache.as_ref()?.get(name)).map(Option::unwrap_or_default);
+        let commits = cache.as_ref().and_then(|cache| cache.get(COMMITS_NAME)).unwrap_or_default();
+        Self { segments, is_unsaved: [false; 2], commits, cache }
     }
 
-    /// Writes what is new in the index to the cache that it was loaded from.
+    /// Writes what is new to the cache that the index was loaded from. If that fails, it is only
+    /// parsed again.
     pub fn save(&self) {
-        self.files.save();
-        self.commits.save();
+        let Some(cache) = &self.cache else { return };
+        for index in (0..self.segments.len()).filter(|&index| self.is_unsaved[index]) {
+            let _ = cache.put(SEGMENT_NAMES[index], &self.segments[index]);
+        }
+        let _ = cache.put(COMMITS_NAME, &self.commits);
     }
 
     /// Returns a tree's source files, and parses those that are new. A file that the repository
@@ -65,34 +76,52 @@ impl SourceIndex {
     pub(super) fn read_tree(&mut self, repo: &Repo, tree: &Tree) -> Result<IndexedTree<'_>, Error> {
         let mut files = repo.files(tree, is_skipped_folder)?;
         files.retain(|file| Content::of(&file.path) == Content::Code);
-        let key = |file: &TreeFile| (object_key(file.content), is_test_path(&file.path));
-        let keys: Vec<_> = files.iter().map(key).collect();
-        let new = files.iter().zip(&keys).filter(|(_, key)| self.files.get(key).is_none());
-        let (new_files, new_keys): (Vec<_>, Vec<_>) = new.unzip();
-        let parsed = new_keys.into_iter().zip(parse_all(repo, &new_files));
-        self.files.add(parsed.filter_map(|(key, parsed)| Some((key, parsed?))).collect(), &keys);
-        let with_terms = |(file, key)| Some(SourceFile { file, parsed: self.files.get(key)? });
-        Ok(IndexedTree { files: files.into_iter().zip(&keys).filter_map(with_terms).collect() })
+        let keys: Vec<_> = files.iter().map(file_key).collect();
+        let known: HashSet<_> =
+            self.segments.iter().flat_map(|segment| &segment.files).map(|(key, _)| key).collect();
+        let new: Vec<_> = files
+            .iter()
+            .zip(&keys)
+            .filter(|(_, key)| !known.contains(key))
+            .map(|(file, _)| file)
+            .collect();
+        let parsed = new.iter().zip(parse_all(repo, &new));
+        let parsed: Vec<_> =
+            parsed.filter_map(|(file, parsed)| Some((file_key(file), parsed?))).collect();
+        if !parsed.is_empty() {
+            self.add(parsed, &keys.iter().copied().collect());
+        }
+        Ok(IndexedTree::new(files.into_iter().zip(keys), &self.segments))
     }
 
-    /// Returns the paths that `commit` and each of its latest ancestors changed, as terms. Merges
-    /// are left out, and a large commit has no paths.
+    /// Adds files to the small segment or, if that would be too large, merges everything into the
+    /// large one. A segment that is rewritten keeps only the files that are `in_use`.
+    fn add(&mut self, parsed: Vec<(FileKey, ParsedFile)>, in_use: &HashSet<FileKey>) {
+        let [large, small] = &self.segments;
+        let first =
+            usize::from((small.files.len() + parsed.len()) * SEGMENT_RATIO <= large.files.len());
+        let mut builder = SegmentBuilder::default();
+        for index in first..self.segments.len() {
+            builder.add_segment(&std::mem::take(&mut self.segments[index]), in_use);
+            self.is_unsaved[index] = true;
+        }
+        parsed.into_iter().for_each(|(key, file)| builder.add_file(key, file));
+        self.segments[first] = builder.finish();
+    }
+
+    /// Returns the paths that `commit` and each of its latest ancestors changed, as terms.
     pub(super) fn recent_commits(&mut self, repo: &Repo, commit: Commit) -> Vec<Vec<Term>> {
-        let commits: Vec<_> =
-            repo.ancestors(commit).into_iter().flatten().take(RECENT_COMMITS).collect();
-        let keys: Vec<_> = commits.iter().copied().map(object_key).collect();
-        let read = |&commit: &Commit| {
-            let paths = repo.paths_changed_by(commit, LARGEST_COMMIT)?;
-            Some((object_key(commit), paths.iter().map(|path| terms::identifier(path)).collect()))
-        };
-        let new = commits.iter().filter(|&&commit| self.commits.get(&object_key(commit)).is_none());
-        self.commits.add(new.filter_map(read).collect(), &keys);
-        keys.iter().filter_map(|key| self.commits.get(key).cloned()).collect()
+        self.commits.read(repo, commit)
     }
 }
 
-fn object_key(id: git2::Oid) -> ObjectKey {
-    std::array::from_fn(|index| id.as_bytes()[index])
+fn file_key(file: &TreeFile) -> FileKey {
+    (object_key(file.content), FixedState::default().hash_one(&file.path) as u32)
+}
+
+/// Returns the first bytes of a git object's id, which tell a repository's objects apart.
+fn object_key(id: git2::Oid) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|index| id.as_bytes()[index]))
 }
 
 /// Parses files in parallel. Returns `None` for one that cannot be read.
@@ -110,31 +139,4 @@ fn parse_all(repo: &Repo, files: &[&TreeFile]) -> Vec<Option<ParsedFile>> {
     // Only `repo` itself has the working tree's edited files.
     let mut parsed = parsed.into_iter().flatten();
     files.iter().map(|file| parsed.next().flatten().or_else(|| parse(repo, file))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::declarations::declarations;
-    use super::{ParsedFile, terms};
-
-    const CODE: &str = r#"(def |fn|class |it|describe|TEST|function|[a-cAé_$]{1,3}|#\[|[ \t\r\n]{1,3}|[(){}<>\[\]'"`@=:;,.*-]){0,60}"#;
-
-    proptest! {
-        #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn any_text_has_its_terms_and_declarations_within_its_lines(text in CODE) {
-            let parsed = ParsedFile::of(&text, true);
-            prop_assert!(terms::identifiers(&text).all(|name| parsed.has(terms::identifier(name))));
-            let lines: Vec<_> = text.split_inclusive('\n').collect();
-            for one in declarations(&text) {
-                let own = lines[one.lines.start as usize - 1..one.lines.end as usize - 1].concat();
-                prop_assert_eq!(own, one.text);
-                prop_assert!(one.text.contains(one.name) && parsed.has(terms::declaration(one.name)));
-            }
-        }
-    }
 }

@@ -1,21 +1,21 @@
-//! What the index keeps of one version of a file: how often it has each term.
+//! Parses one version of a file into what the index keeps of it: how often it has each term.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::declarations::declarations;
-use super::terms::{self, TERM_BITS, Term};
-
-/// The bits of an entry that count its term. BM25 hardly tells higher counts apart.
-const COUNT_BITS: u32 = u32::BITS - TERM_BITS;
-const MAX_COUNT: u32 = (1 << COUNT_BITS) - 1;
+use super::terms::{self, Term};
 
 /// The terms of one version of a file.
-#[derive(Default, Serialize, Deserialize)]
-pub struct ParsedFile {
-    /// Four bytes for each distinct term and its count, sorted by term.
-    #[serde(with = "serde_bytes")]
-    entries: Vec<u8>,
+pub(super) struct ParsedFile {
+    /// Each distinct term, and how often the file has it.
+    pub(super) terms: Vec<(Term, u32)>,
+    pub(super) facts: FileFacts,
+}
+
+/// What is known of a file besides its terms.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct FileFacts {
     /// The number of identifiers, with repeats.
     pub length: u32,
     /// Whether the file is likely to hold tests. Only then are its declared names among its terms.
@@ -28,40 +28,22 @@ impl ParsedFile {
         let mut identifiers: HashMap<&str, u32> = HashMap::default();
         identifiers.reserve(text.len() / 32);
         terms::identifiers(text).for_each(|one| *identifiers.entry(one).or_default() += 1);
-        let entry = |term: Term, count: u32| term << COUNT_BITS | count.min(MAX_COUNT);
-        let mut all = Vec::with_capacity(4 * identifiers.len());
-        for (identifier, &count) in &identifiers {
-            all.push(entry(terms::identifier(identifier), count));
-            all.extend(terms::words(identifier).map(|word| entry(word, count)));
+        let mut counts: HashMap<Term, u32> = HashMap::default();
+        counts.reserve(2 * identifiers.len());
+        for (identifier, count) in &identifiers {
+            for term in terms::words(identifier).chain([terms::identifier(identifier)]) {
+                *counts.entry(term).or_default() += count;
+            }
         }
         let has_tests = is_test_path || has_inline_tests(text);
         if has_tests {
-            all.extend(declarations(text).iter().map(|one| entry(terms::declaration(one.name), 1)));
+            counts.extend(declarations(text).iter().map(|one| (terms::declaration(one.name), 1)));
         }
-        all.sort_unstable();
-        let sum = |same: &[u32]| {
-            entry(same[0] >> COUNT_BITS, same.iter().map(|one| one & MAX_COUNT).sum())
-        };
-        let merged = all.chunk_by(|one, next| one >> COUNT_BITS == next >> COUNT_BITS).map(sum);
-        let entries = merged.map(u32::to_le_bytes).collect::<Vec<_>>().concat();
-        Self { entries, length: identifiers.values().sum(), has_tests }
+        Self {
+            terms: counts.into_iter().collect(),
+            facts: FileFacts { length: identifiers.values().sum(), has_tests },
+        }
     }
-
-    /// Returns each distinct term, and how often the file has it.
-    pub(super) fn terms(&self) -> impl Iterator<Item = (Term, u32)> {
-        self.entries.as_chunks().0.iter().map(unpack)
-    }
-
-    /// Whether the file has this term.
-    pub fn has(&self, term: Term) -> bool {
-        self.entries.as_chunks().0.binary_search_by_key(&term, |entry| unpack(entry).0).is_ok()
-    }
-}
-
-#[inline]
-fn unpack(entry: &[u8; 4]) -> (Term, u32) {
-    let entry = u32::from_le_bytes(*entry);
-    (entry >> COUNT_BITS, entry & MAX_COUNT)
 }
 
 /// Whether a file has one of Rust's attributes for a test, such as `#[test]` or `#[tokio::test]`.
@@ -71,4 +53,31 @@ fn has_inline_tests(text: &str) -> bool {
         text[at + 2..].split(|c| !is_in_name(c)).next().is_some_and(|name| name.ends_with("test"))
     };
     memchr::memmem::find_iter(text.as_bytes(), "#[").any(is_test)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::{ParsedFile, declarations, terms};
+
+    const CODE: &str = r#"(def |fn|class |it|describe|TEST|function|[a-cAé_$]{1,3}|#\[|[ \t\r\n]{1,3}|[(){}<>\[\]'"`@=:;,.*-]){0,60}"#;
+
+    proptest! {
+        #![proptest_config(Config { cases: 512, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn any_text_has_its_terms_and_declarations_within_its_lines(text in CODE) {
+            let parsed = ParsedFile::of(&text, true);
+            let has = |term| parsed.terms.iter().any(|&(own, _)| own == term);
+            prop_assert!(terms::identifiers(&text).map(terms::identifier).all(has));
+            let lines: Vec<_> = text.split_inclusive('\n').collect();
+            for one in declarations(&text) {
+                let own = lines[one.lines.start as usize - 1..one.lines.end as usize - 1].concat();
+                prop_assert_eq!(own, one.text);
+                prop_assert!(one.text.contains(one.name) && has(terms::declaration(one.name)));
+            }
+        }
+    }
 }

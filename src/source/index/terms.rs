@@ -1,9 +1,7 @@
 //! Splits source code into identifiers and words, and hashes them, so that no text need be kept.
 
-/// The hash of an identifier, of a word in one, or of a declared name. It has [`TERM_BITS`] bits.
+/// The hash of an identifier, of a word in one, or of a declared name.
 pub type Term = u32;
-
-pub(super) const TERM_BITS: u32 = 28;
 
 /// The endings that are cut from a word, so that `parse`, `parser` and `parsing` are one term.
 const ENDINGS: [&str; 7] = ["ing", "ers", "er", "ed", "es", "s", "e"];
@@ -32,7 +30,7 @@ impl Hasher {
 
     fn finish(self) -> Term {
         let mixed = (self.0 ^ self.0 >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        (mixed >> (u64::BITS - TERM_BITS)) as Term
+        (mixed >> Term::BITS) as Term
     }
 }
 

@@ -112,7 +112,7 @@ fn mining_again_stores_nothing_new_and_no_source_text_is_ever_stored() {
     project.edit_function(4);
     let warm = project.explained("--variant linux");
     let files = project.tree(".failfirst");
-    assert!(files.keys().any(|path| path.contains("source-files")));
+    assert!(files.keys().any(|path| path.contains("source-index")));
     for (path, bytes) in files {
         let content = zstd::decode_all(&*bytes).unwrap_or(bytes);
         assert!(!String::from_utf8_lossy(&content).contains("freight"), "{path}");
