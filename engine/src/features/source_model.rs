@@ -5,19 +5,19 @@ use crate::history::{Signal, SourceEvidence};
 
 /// Each signal's weight, as `cargo bench --bench fit_source_model` fits it to real faults.
 const FITTED: &[(Signal, f64)] = &[
-    (Signal::ChangedLines, 1.09),
+    (Signal::ChangedLines, 1.12),
     (Signal::NearbyLines, 0.75),
-    (Signal::FunctionBodies, 0.91),
-    (Signal::FunctionNames, 0.48),
+    (Signal::FunctionBodies, 0.92),
+    (Signal::FunctionNames, 0.49),
     (Signal::Strings, 1.34),
     (Signal::FileNames, 0.82),
     (Signal::Calls, 0.60),
     (Signal::Closeness, 0.66),
-    (Signal::Flow, 0.82),
-    (Signal::NameLikeness, 1.06),
-    (Signal::NameInChange, 1.23),
-    (Signal::BestCaseName, 1.88),
-    (Signal::CaseText, 2.19),
+    (Signal::Flow, 0.83),
+    (Signal::NameLikeness, 1.07),
+    (Signal::NameInChange, 1.24),
+    (Signal::BestCaseName, 1.80),
+    (Signal::CaseText, 2.18),
     (Signal::CaseName, 1.48),
     (Signal::CoChange, 1.12),
 ];

@@ -15,6 +15,10 @@ pub enum Error {
         "another user owns the repository in {0}; to trust it, run `git config --global --add safe.directory {0}`"
     )]
     OtherOwner(PathBuf),
+    #[error(
+        "the repository in {0} lacks some of its commits' files; if it is a partial clone, clone it with no filter or with `--filter=blob:none`"
+    )]
+    Incomplete(PathBuf),
     #[error("the repository has no commit \"{0}\"; fetch it, or name another")]
     NoCommit(String),
     #[error(

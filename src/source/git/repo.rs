@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use git2::{Oid, Repository};
+use git2::{ErrorClass, ErrorCode, Oid, Repository};
 use tempfile::TempPath;
 
 use super::{Error, Result};
@@ -88,6 +88,9 @@ impl Repo {
     }
 
     pub(super) fn error(&self, cause: git2::Error) -> Error {
-        Error::Git { path: self.path.clone(), cause }
+        match (cause.class(), cause.code()) {
+            (ErrorClass::Odb, ErrorCode::NotFound) => Error::Incomplete(self.path.clone()),
+            _ => Error::Git { path: self.path.clone(), cause },
+        }
     }
 }

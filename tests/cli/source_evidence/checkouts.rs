@@ -62,10 +62,12 @@ fn a_shallow_clone_uses_the_commits_that_it_has() {
 fn a_partial_clone_uses_the_files_that_it_has() {
     let project = Project::new();
     project.push_function(4, 2);
-    let blob = |path: &str| project.code.git.revparse_single(path).unwrap().id();
-    project.delete_object(blob("HEAD^:shop/part4.py"));
-    project.delete_object(blob("HEAD:tests/test_case1.py"));
+    let object = |path: &str| project.code.git.revparse_single(path).unwrap().id();
+    project.delete_object(object("HEAD^:shop/part4.py"));
+    project.delete_object(object("HEAD:tests/test_case1.py"));
     assert!(!project.assert_starts_with(4, "").contains("warning"));
+    project.delete_object(object("HEAD^:shop"));
+    assert!(project.assert_starts_with(0, "").contains("--filter=blob:none"));
 }
 
 #[test]
