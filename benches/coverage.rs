@@ -1,4 +1,4 @@
-//! Times the commands that use coverage, as whole processes, against an `order` that uses none.
+//! Times the commands that use coverage, as whole processes, against a plain `order`.
 //!
 //!     cargo bench --bench coverage -- [TESTS...]
 //!
