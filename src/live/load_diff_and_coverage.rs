@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::source::coverage::ParsedCoverage;
 use crate::source::coverage::load::{has_covered_files, into_lazy_coverage, match_to_repository};
 use crate::source::git::{self, Commit, Repo, Untracked};
-use crate::store::{BuildRecord, CoverageReference, StoredFile};
+use crate::store::{BuildRecord, ChangeStatus, CoverageReference, StoredFile};
 
 const NO_CHANGE: &str = "the order ignores the code change, since";
 const NO_ANCESTOR: &str = "none of the store's coverage was measured in an earlier build of this commit or of its ancestors; if the clone is shallow, fetch more of it";
@@ -139,22 +139,26 @@ impl ContextReader<'_> {
     }
 
     /// Returns the working folder as the job's git checkout if the user named none, coverage is
-    /// needed, and the folder holds the code that the coverage describes. Coverage is of little use
+    /// used, and the folder holds the code that the coverage describes. Coverage is of little use
     /// without the code change, which is read from the checkout.
     fn implied_checkout(&self) -> Option<Checkout> {
         let is_its_code = |repo: &Repo| match &self.given {
             Some((parsed, at)) => at.is_some() || has_covered_files(repo, parsed),
             None => self.history.is_some_and(|past| past.index.coverage_timeline().is_of(repo)),
         };
-        let is_needed = self.selects || self.coverage_use != CoverageUse::None;
-        (is_needed && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
+        let is_used = self.selects || self.coverage_use != CoverageUse::None;
+        (is_used && self.job.checkout.is_none()).then(|| Checkout::here(is_its_code))?
     }
 
     /// Takes the change and the coverage from the store, for a job with no checkout.
     fn read_store(&self, context: &mut CodeContext) -> Result<(), Error> {
         let Some(StoredHistory { index, earlier }) = self.history else { return Ok(()) };
         let build = &self.job.keys.build.name;
-        context.change = index.read_change(build)?;
+        // A part of the change would select too few tests.
+        let is_guess = index
+            .change_of(build)
+            .is_some_and(|stored| stored.finding == ChangeStatus::GuessedBase);
+        context.change = index.read_change(build)?.filter(|_| !(is_guess && self.selects));
         let reference = self.coverage_history().and_then(|_| index.coverage_for(build, earlier));
         if let Some(CoverageReference { files, carried }) = reference {
             let note = "the last recorded coverage is used, since no repository here has its commit; if the clone is shallow, fetch more of it";

@@ -73,7 +73,8 @@ impl ChangeRecorder<'_> {
             None => self.read_change(checkout, repo, tree, index)?,
         };
         let store = index.store();
-        let lacking = index.tests_without_evidence(index.builds_before(&self.build.name))?;
+        let name = &self.build.name;
+        let lacking = index.tests_without_evidence(name, index.builds_before(name))?;
         let comparison = &Comparison { repo, base: read.base.commit, tree, change: &read.change };
         let mut source = SourceIndex::load(Some(&store.cache()));
         let evidence = lacking

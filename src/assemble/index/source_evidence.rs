@@ -17,13 +17,18 @@ pub struct TestsWithoutEvidence {
 }
 
 impl BuildIndex<'_> {
-    /// Returns the tests of the loaded build at `position` that have yet to be looked for in the
-    /// source code, or `None` if there are none.
+    /// Returns the tests that have yet to be looked for in the source code, of the build with this
+    /// name and position. Returns `None` if there are none, or the index lacks that build.
     pub fn tests_without_evidence(
         &self,
+        name: &str,
         position: usize,
     ) -> Result<Option<TestsWithoutEvidence>, Error> {
-        let Some(build) = self.builds.get(position - self.first_loaded()) else { return Ok(None) };
+        let Some(build) =
+            self.builds.get(position - self.first_loaded()).filter(|build| build.name == name)
+        else {
+            return Ok(None);
+        };
         let keys = build.distinct_jobs().map(|job| self.entries[job].record.key());
         let jobs = digest(&keys.collect::<Vec<_>>());
         let stored = self.change_of(&build.name);

@@ -33,7 +33,7 @@ pub(super) fn find_source_evidence(
         let Some(head) = named.filter_map(|id| repo.find_by_id(id)).next().or_else(inferred) else {
             continue;
         };
-        let Some(lacking) = index.tests_without_evidence(position)? else { continue };
+        let Some(lacking) = index.tests_without_evidence(&build.name, position)? else { continue };
         let Some(change) = &index.read_change(&build.name)? else { continue };
         let tree = &repo.tree_of(head)?;
         if !repo.change(base, tree).is_ok_and(|own| own == *change) {

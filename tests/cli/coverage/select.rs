@@ -274,3 +274,19 @@ fn replay_scores_it_beside_random_selections_on_the_builds_that_it_answers() {
     shop.built("Big=7 Cart Coupon", "--build 6");
     assert_holds(&shop.json("replay --select")[0], &json!({"builds": 3, "subset_builds": 1}));
 }
+
+#[test]
+fn a_change_from_a_guessed_base_selects_nothing_away() {
+    let shop = Shop::measured();
+    shop.push(&[("src/tax.c", &source("tax", 0, &[95]))]);
+    let parent = shop.push(&[("README", "a fine shop")]);
+    shop.edit_cart(0, &[55]);
+    // The clone has only the last of the three commits' changes.
+    let first = shop.first.to_string();
+    std::fs::remove_file(shop.path(&format!(".git/objects/{}/{}", &first[..2], &first[2..])))
+        .unwrap();
+    shop.write(".git/shallow", format!("{parent}\n"));
+    assert!(shop.built(PASSING, "--build 2 --repo .").0.contains("1 file since"));
+    assert_eq!(shop.listed("select --build 2").split(' ').count(), 4);
+    shop.says("select --build 2", "the change is unknown");
+}

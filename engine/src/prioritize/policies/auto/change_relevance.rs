@@ -2,6 +2,7 @@
 
 use crate::features::{BuildContext, Proximity};
 use crate::history::{Signal, SourceEvidence, TestId};
+use crate::stats::Summary;
 
 /// What running a changed line adds to a test's source score.
 const COVERAGE_WEIGHT: f64 = 8.0;
@@ -66,11 +67,14 @@ impl ChangeRelevance {
 }
 
 /// Returns each test's relative odds of being the one that the change breaks. A test that was not
-/// found in the source code gets the mean.
+/// found in the source code gets the mean of those whose files did not change.
 fn source_odds(evidence: &[Option<&SourceEvidence>]) -> Vec<f64> {
     let odds: Vec<_> = evidence.iter().map(|own| own.map(|own| own.score().exp())).collect();
-    let found = odds.iter().flatten().count();
-    let mean = if found > 0 { odds.iter().flatten().sum::<f64>() / found as f64 } else { 1.0 };
+    let is_unedited =
+        |own: &Option<&SourceEvidence>| own.is_some_and(|own| own.get(Signal::FileEdited) == 0.0);
+    let unedited =
+        evidence.iter().zip(&odds).filter_map(|(own, odds)| odds.filter(|_| is_unedited(own)));
+    let mean = Summary::of(unedited).map_or(1.0, |all| all.mean);
     odds.into_iter().map(|own| own.unwrap_or(mean)).collect()
 }
 
