@@ -1,16 +1,16 @@
 //! Puts real faults back into their projects, and works out the source evidence for each.
 
-use std::error::Error;
 use std::path::Path;
 
 use failfirst::testing::{Comparison, Repo, SourceIndex, declarations};
+use failfirst_engine::history::test_name::dotted_path;
 use failfirst_engine::history::{SourceEvidence, Test};
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, Oid, Repository, Signature};
 use regex::Regex;
 use serde::Deserialize;
 
-pub type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+use crate::support::Outcome;
 
 /// The size in bytes of the largest test file whose cases are listed.
 const LARGEST_FILE: usize = 1 << 20;
@@ -45,7 +45,7 @@ pub struct Project {
 }
 
 /// Reads the faults of one project, whose clone is in `clones`.
-pub fn read_project(faults: &[Fault], clones: &Path) -> Result<Project> {
+pub fn read_project(faults: &[Fault], clones: &Path) -> Outcome<Project> {
     let name = faults[0].repo.clone();
     let clone = Repository::open(clones.join(name.replace('/', "+")).join("repo"))?;
     let scratch = tempfile::tempdir()?;
@@ -63,7 +63,7 @@ pub fn read_project(faults: &[Fault], clones: &Path) -> Result<Project> {
         let (base, head) = fault.commit(&git)?;
         let tree = &repo.tree_of(head)?;
         let comparison = &Comparison { repo, base, tree, change: &repo.change(base, tree)? };
-        let mut job = |tests: Vec<(Test, bool)>| -> Result<Option<Job>> {
+        let mut job = |tests: Vec<(Test, bool)>| -> Outcome<Option<Job>> {
             let found = index
                 .evidence(comparison, &tests.iter().map(|(test, _)| test).collect::<Vec<_>>())?;
             let evidence = found
@@ -81,7 +81,7 @@ pub fn read_project(faults: &[Fault], clones: &Path) -> Result<Project> {
 
 impl Fault {
     /// Commits the fixed code, and then the fault on top of it. Returns both commits.
-    fn commit(&self, git: &Repository) -> Result<(Oid, Oid)> {
+    fn commit(&self, git: &Repository) -> Outcome<(Oid, Oid)> {
         let fixed = git.revparse_single(&self.fixed)?.peel_to_tree()?;
         let buggy = git.revparse_single(&self.buggy)?.peel_to_commit()?;
         let mut update = TreeUpdateBuilder::new();
@@ -96,7 +96,7 @@ impl Fault {
     }
 
     /// Returns the test files and the single cases, each with whether it fails.
-    fn tests(&self, repo: &Repo) -> Result<[Vec<(Test, bool)>; 2]> {
+    fn tests(&self, repo: &Repo) -> Outcome<[Vec<(Test, bool)>; 2]> {
         let pattern = Regex::new(&format!("^(?:{})$", self.test_files))?;
         let before = repo.tree_of(repo.resolve(&self.buggy)?)?;
         let mut files = Vec::new();
@@ -104,7 +104,7 @@ impl Fault {
         let all = repo.files(&repo.tree_of(repo.resolve(&self.fixed)?)?, |_| false)?;
         for file in all.iter().filter(|file| pattern.is_match(&file.path)) {
             let name = match &self.class_root {
-                Some(root) => file.path[root.len()..].trim_end_matches(".java").replace('/', "."),
+                Some(root) => dotted_path(&file.path[root.len()..], ".java"),
                 None => file.path.clone(),
             };
             let fails = self.failing.contains(&name);

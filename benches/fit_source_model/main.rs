@@ -6,12 +6,15 @@
 //! project's clone is `CLONES/OWNER+NAME/repo`. `MORE_FAULTS` are only scored.
 
 mod faults;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::path::Path;
 
 use failfirst_engine::history::{Signal, SourceEvidence};
-use faults::{Fault, Job, Project, Result, read_project};
+use faults::{Fault, Job, Project, read_project};
 use rayon::prelude::*;
+use support::{Outcome, mean};
 
 const SIGNALS: usize = Signal::ALL.len();
 type Weights = [f64; SIGNALS];
@@ -25,8 +28,8 @@ const PENALTY: f64 = 0.02;
 const STEPS: usize = 300;
 const STEP_SIZE: f64 = 1.0;
 
-fn main() -> Result<()> {
-    let arguments: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+fn main() -> Outcome<()> {
+    let arguments = support::arguments();
     let [clones, fitted, others @ ..] = &arguments[..] else {
         return Err(
             "usage: cargo bench --bench fit_source_model -- CLONES FAULTS [MORE_FAULTS]".into()
@@ -52,7 +55,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-fn read(path: &str, clones: &Path) -> Result<Vec<Project>> {
+fn read(path: &str, clones: &Path) -> Outcome<Vec<Project>> {
     let mut faults: Vec<Fault> = std::fs::read_to_string(path)?
         .lines()
         .map(serde_json::from_str)
@@ -77,9 +80,7 @@ fn print_scores(projects: &[Project], weights: &[Weights]) {
     let mut means = [0.0; 4];
     for (Project { name, by_file, by_case }, weights) in projects.iter().zip(weights) {
         let shares = [(by_file, weights), (by_file, &bm25), (by_case, weights), (by_case, &bm25)]
-            .map(|(jobs, weights)| {
-                jobs.iter().map(|job| share_run(job, weights)).sum::<f64>() / jobs.len() as f64
-            });
+            .map(|(jobs, weights)| mean(jobs.iter().map(|job| share_run(job, weights))));
         means
             .iter_mut()
             .zip(shares)

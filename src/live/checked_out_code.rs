@@ -7,7 +7,6 @@ use failfirst_engine::history::{Change, EvidenceByTest, FileStatus, Names, TestI
 use foldhash::HashMap;
 
 use super::notes_between_commands::Notes;
-use super::runners::RunContext;
 use super::test_list::RankedLine;
 use super::{LiveJob, RunnerOptions};
 use crate::harvest::extract::extract;
@@ -59,17 +58,13 @@ impl CheckedOutCode {
     }
 
     /// Returns the names of the files, classes or functions that a runner would find in the code.
-    pub(super) fn units(
-        &self,
-        RunnerOptions { runner, command, .. }: &RunnerOptions,
-    ) -> Option<Vec<String>> {
-        let Some(find) = runner.find_units else {
-            let tests =
-                TestLister::new(&self.repo).list(self.repo.head().ok()?, &[runner.name]).ok()?;
+    pub(super) fn units(&self, options: &RunnerOptions) -> Option<Vec<String>> {
+        let Some(units) = options.find_units(&std::env::current_dir().ok()?) else {
+            let tests = TestLister::new(&self.repo)
+                .list(self.repo.head().ok()?, &[options.runner.name])
+                .ok()?;
             return Some(tests.into_iter().map(|test| test.suite).collect());
         };
-        let project = &std::env::current_dir().ok()?;
-        let units = find(&RunContext { project, out: project, command, order_files: &[] });
         Some(units.into_iter().map(|unit| unit.name).collect::<BTreeSet<_>>().into_iter().collect())
     }
 

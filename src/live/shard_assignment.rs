@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use failfirst_engine::history::Test;
 
-use super::runners::{RunContext, Runner, TestLookup};
+use super::runners::{Runner, TestLookup};
 use super::shard::bucket;
 use super::{RunnerOptions, Shard, ShardPlan};
 
@@ -56,12 +56,10 @@ impl ShardAssignment {
             let tests = suite.iter().map(|planned| (planned.test(), planned.expected_seconds));
             assignment.balance(tests, &mut totals);
         }
-        let Some(RunnerOptions { runner, command, .. }) = options else { return assignment };
-        assignment.is_hashed = assignment.known.is_empty() && runner.find_units.is_none();
-        if let Some(find) = runner.find_units.filter(|_| assignment.known.is_empty()) {
-            let context =
-                RunContext { project: &project, out: &project, command, order_files: &[] };
-            for unit in find(&context) {
+        let Some(options) = options else { return assignment };
+        assignment.is_hashed = assignment.known.is_empty() && options.runner.find_units.is_none();
+        if assignment.known.is_empty() {
+            for unit in options.find_units(&project).into_iter().flatten() {
                 let owner = bucket(&unit.name, shard.count);
                 assignment.known.insert(unit.name.clone(), (unit, owner));
             }

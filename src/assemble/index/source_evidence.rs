@@ -1,5 +1,7 @@
 //! Adds the builds' source evidence to the store, and reads it into a history.
 
+use std::collections::BTreeSet;
+
 use failfirst_engine::history::{EvidenceByTest, History, HistoryBuilder, Test};
 use foldhash::HashSet;
 
@@ -41,10 +43,8 @@ impl BuildIndex<'_> {
             .unwrap_or_default();
         let history = self.history(position..position + 1, HistoryBuilder::default(), false)?;
         let cases = history.tests().iter().filter(|test| test.case.is_some());
-        let suites: HashSet<_> =
+        let suites: BTreeSet<_> =
             cases.filter_map(|test| Some((test.suite.as_ref()?, &test.module))).collect();
-        let mut suites: Vec<_> = suites.into_iter().collect();
-        suites.sort_unstable();
         let whole = |(suite, module): (&String, &Option<String>)| Test {
             suite: Some(suite.clone()),
             module: module.clone(),

@@ -42,6 +42,16 @@ pub struct RunnerOptions {
     pub is_checked: bool,
 }
 
+impl RunnerOptions {
+    /// Finds the files, classes or functions that the runner would run in a project. Returns `None`
+    /// if the runner has no `find_units`.
+    pub fn find_units(&self, project: &Path) -> Option<Vec<Test>> {
+        let context =
+            RunContext { project, out: project, command: &self.command, order_files: &[] };
+        Some(self.runner.find_units?(&context))
+    }
+}
+
 /// Where a run's results can be read, without the user adding any option to their command.
 #[derive(Clone, Copy)]
 pub enum ResultSource {

@@ -6,6 +6,7 @@ use failfirst_engine::history::Change;
 use foldhash::HashMap;
 
 use super::changed_text::ChangedText;
+use super::text_match::inverse_document_frequency;
 use crate::source::index::IndexedTree;
 use crate::source::index::file_roles::{Content, is_named_as_test, is_test_word, module_name};
 use crate::source::index::terms::{self, Term};
@@ -20,9 +21,9 @@ pub(super) struct NameMatch<'a> {
 
 /// Matches file names against one change. A word weighs more if few test files' names have it.
 pub(super) struct NameMatcher<'a> {
-    test_files: f64,
+    test_files: usize,
     /// For each word, the number of test files whose names have it.
-    counts: HashMap<Term, f64>,
+    counts: HashMap<Term, usize>,
     /// For each word, the changed files whose names have it, each with the [`length`] of its name.
     changed_with: HashMap<Term, Vec<(&'a str, f64)>>,
     text: &'a ChangedText,
@@ -30,17 +31,18 @@ pub(super) struct NameMatcher<'a> {
 
 impl<'a> NameMatcher<'a> {
     pub(super) fn new(tree: &IndexedTree<'_>, change: &'a Change, text: &'a ChangedText) -> Self {
-        let mut counts: HashMap<Term, f64> = HashMap::default();
+        let mut counts: HashMap<Term, usize> = HashMap::default();
         for word in tree.test_files().flat_map(|file| name_words(tree.path(file))) {
-            *counts.entry(word).or_default() += 1.0;
+            *counts.entry(word).or_default() += 1;
         }
-        let test_files = tree.test_files().count() as f64;
+        let test_files = tree.test_files().count();
         let mut matcher = Self { test_files, counts, changed_with: HashMap::default(), text };
         for path in change.files.iter().map(|file| file.path.as_str()) {
             if Content::of(path) != Content::Other && !is_named_as_test(path) {
                 let words = matcher.weighted_words(path);
+                let length = length(&words);
                 for &(word, _) in &words {
-                    matcher.changed_with.entry(word).or_default().push((path, length(&words)));
+                    matcher.changed_with.entry(word).or_default().push((path, length));
                 }
             }
         }
@@ -48,18 +50,18 @@ impl<'a> NameMatcher<'a> {
     }
 
     fn weighted_words(&self, path: &str) -> Vec<(Term, f64)> {
-        let count = |word| self.counts.get(&word).unwrap_or(&0.0);
-        let weighted = |word| (word, ((self.test_files + 1.0) / (count(word) + 0.5)).ln());
+        let count = |word| self.counts.get(&word).copied().unwrap_or(0);
+        let weighted = |word| (word, inverse_document_frequency(count(word), self.test_files));
         name_words(path).into_iter().map(weighted).collect()
     }
 
     pub(super) fn match_file(&self, path: &str) -> NameMatch<'a> {
         let words = self.weighted_words(path);
+        let length = length(&words);
         let mut cosines: BTreeMap<&str, f64> = BTreeMap::new();
         for &(word, weight) in &words {
             for &(changed, changed_length) in self.changed_with.get(&word).into_iter().flatten() {
-                *cosines.entry(changed).or_default() +=
-                    weight.powi(2) / (length(&words) * changed_length);
+                *cosines.entry(changed).or_default() += weight.powi(2) / (length * changed_length);
             }
         }
         let queries = [&self.text.lines, &self.text.nearby_lines, &self.text.function_bodies];

@@ -25,6 +25,11 @@ pub(super) const USUAL: Constants = Constants { saturation: 1.2, rarity_power: 1
 /// These favour rare and repeated words, since most of a change's words are the language's own.
 pub(super) const FOR_CODE: Constants = Constants { saturation: 3.0, rarity_power: 2 };
 
+/// Returns the rarity of a term that is in `with_term` of `files` files.
+pub(super) fn inverse_document_frequency(with_term: usize, files: usize) -> f64 {
+    ((files as f64 + 1.0) / (with_term as f64 + 0.5)).ln()
+}
+
 /// Scores a tree's test files against any of the terms that it was made for.
 pub(super) struct TextMatcher {
     terms: HashMap<Term, Occurrences>,
@@ -81,7 +86,7 @@ impl TextMatcher {
     }
 
     fn rarity_in(&self, files: usize) -> f64 {
-        ((self.lengths.len() as f64 + 1.0) / (files as f64 + 0.5)).ln()
+        inverse_document_frequency(files, self.lengths.len())
     }
 
     /// Returns, for each file, the rarest of these terms that it has.

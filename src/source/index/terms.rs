@@ -84,7 +84,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Term> {
 }
 
 /// Returns the term of one word, whatever its letter case and ending.
-pub fn word(text: &str) -> Term {
+fn word(text: &str) -> Term {
     let bytes = text.as_bytes();
     let without = |ending: &&str| {
         let (stem, end) = bytes.split_at(bytes.len().checked_sub(ending.len())?);

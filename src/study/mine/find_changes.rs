@@ -44,8 +44,7 @@ fn link_coverage(
         let new_link = || {
             let stored = index.change_of(&build.name)?;
             let base = repo.find_by_id(stored.base.as_ref()?)?;
-            let merged = merge.as_ref().and_then(|merge| merge.commits.head.as_ref());
-            let head = build.commit.iter().chain(merged).find_map(|id| repo.find_by_id(id))?;
+            let head = named_head(repo, &build, merge.as_ref())?;
             let (measured, files) =
                 index.coverage_timeline().of_nearest_ancestor((repo, head), &build, earlier)?;
             let is_kept = |old: &CoverageReference| {
@@ -63,6 +62,16 @@ fn link_coverage(
         }
     }
     Ok(())
+}
+
+/// Returns the first that the repository has of a build's commit and the head of its tested merge.
+pub(super) fn named_head(
+    repo: &Repo,
+    build: &BuildRecord,
+    merge: Option<&TestedMerge<'_>>,
+) -> Option<Commit> {
+    let merged = merge.and_then(|merge| merge.commits.head.as_ref());
+    build.commit.iter().chain(merged).find_map(|id| repo.find_by_id(id))
 }
 
 /// Finds builds' code changes (diffs), and stores each change or the reason that it is unknown.

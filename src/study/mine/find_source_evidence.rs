@@ -2,6 +2,7 @@
 
 use failfirst_engine::progress::Progress;
 
+use super::find_changes::named_head;
 use crate::assemble::BuildIndex;
 use crate::error::Error;
 use crate::source::evidence::Comparison;
@@ -23,14 +24,12 @@ pub(super) fn find_source_evidence(
         progress.step();
         let Some(stored) = index.change_of(&build.name) else { continue };
         let Some(base) = stored.base.as_ref().and_then(|id| repo.find_by_id(id)) else { continue };
-        let named =
-            build.commit.iter().chain(merge.as_ref().and_then(|merge| merge.commits.head.as_ref()));
         let inferred = || {
             let start =
                 merge.as_ref()?.started_at.filter(|_| stored.finding == ChangeStatus::Inferred)?;
             repo.pull_request_head(build.pull_request?, start)
         };
-        let Some(head) = named.filter_map(|id| repo.find_by_id(id)).next().or_else(inferred) else {
+        let Some(head) = named_head(repo, &build, merge.as_ref()).or_else(inferred) else {
             continue;
         };
         let Some(lacking) = index.tests_without_evidence(&build.name, position)? else { continue };

@@ -3,9 +3,9 @@
 //!
 //! Tests are sorted by `Q = chance * (1 + waited)^impatience / cost^exponent`, where `waited`
 //! counts the builds whose budget has left the test out. The chance comes from a logistic model of
-//! the test's past and of the build's change. With no budget every test runs, so nothing needs exploring, and chance over
-//! cost brings failures soonest (Smith's rule, 1956). Under a budget, nothing is learned of a test
-//! that is left out, so waiting raises its `Q`.
+//! the test's past and of the build's change. With no budget every test runs, so nothing needs
+//! exploring, and chance over cost brings failures soonest (Smith's rule, 1956). Under a budget,
+//! nothing is learned of a test that is left out, so waiting raises its `Q`.
 
 mod change_relevance;
 mod constants;
